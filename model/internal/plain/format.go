@@ -1,0 +1,131 @@
+package plain
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode"
+	"unsafe"
+)
+
+// A Field is one named part of a value, as text.
+type Field struct {
+	Name, Value string
+	IsZero      bool
+}
+
+// Fields prints each field of the struct at p. Any other value is one field
+// named "value".
+func (s *Shape) Fields(p unsafe.Pointer) []Field {
+	s, p = s.concrete(p)
+	if s.kind != reflect.Struct || s.stringer(p) != nil && !s.hasExportedField() {
+		return []Field{{"value", s.Format(p), s.at(p).IsZero()}}
+	}
+	fields := make([]Field, len(s.fields))
+	for i, f := range s.fields {
+		at := unsafe.Add(p, f.offset)
+		fields[i] = Field{FieldName(f.name), f.shape.Format(at), f.shape.at(at).IsZero()}
+	}
+	return fields
+}
+
+// FieldName is how reports spell a Go field: TS is ts, and VotedFor is votedFor.
+func FieldName(goName string) string {
+	if goName == strings.ToUpper(goName) {
+		return strings.ToLower(goName)
+	}
+	letters := []rune(goName)
+	letters[0] = unicode.ToLower(letters[0])
+	return string(letters)
+}
+
+// Headline prints a message: by its String method, or else as its kind followed
+// by the fields that are not zero, "REQUEST ts=1". The kind is a first field
+// called Kind or Type, or else the name of the type.
+func (s *Shape) Headline(p unsafe.Pointer) string {
+	s, p = s.concrete(p)
+	if s.kind != reflect.Struct || s.stringer(p) != nil {
+		return strings.Trim(s.Format(p), `"`)
+	}
+	fields := s.Fields(p)
+	words := []string{strings.ToUpper(s.typ.Name())}
+	if len(fields) > 0 && (fields[0].Name == "kind" || fields[0].Name == "type") {
+		words[0], fields = strings.Trim(fields[0].Value, `"`), fields[1:]
+	}
+	for _, f := range fields {
+		if !f.IsZero {
+			words = append(words, f.Name+"="+f.Value)
+		}
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+// Format prints the value at p on one line.
+func (s *Shape) Format(p unsafe.Pointer) string {
+	s, p = s.concrete(p)
+	if stringer := s.stringer(p); stringer != nil {
+		return fmt.Sprint(stringer) // which survives a panic in String
+	}
+	var parts []string
+	switch s.kind {
+	case reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan:
+		return "nil"
+	case reflect.String:
+		return fmt.Sprintf("%q", *(*string)(p))
+	case reflect.Array, reflect.Slice:
+		first, count := s.elements(p)
+		for i := range count {
+			parts = append(parts, s.elem.Format(s.element(first, i)))
+		}
+		return "[" + strings.Join(parts, " ") + "]"
+	case reflect.Map:
+		for _, entry := range s.entries(p) {
+			parts = append(parts, s.key.Format(entry.key)+":"+s.elem.Format(entry.value))
+		}
+	case reflect.Struct:
+		for _, f := range s.Fields(p) {
+			parts = append(parts, f.Name+":"+f.Value)
+		}
+	default:
+		return fmt.Sprint(s.at(p).Interface())
+	}
+	return "{" + strings.Join(parts, " ") + "}"
+}
+
+// concrete follows pointers and interfaces for as long as they are not nil.
+func (s *Shape) concrete(p unsafe.Pointer) (*Shape, unsafe.Pointer) {
+	for {
+		switch {
+		case s.kind == reflect.Pointer && !isNil(p):
+			s, p = s.elem, *(*unsafe.Pointer)(p)
+		case s.kind == reflect.Interface && !isNil(p):
+			held := s.at(p).Elem()
+			s = ShapeOf(held.Type())
+			p = s.spill(held)
+		default:
+			return s, p
+		}
+	}
+}
+
+// stringer returns a copy of the value at p if it has a String method: a method
+// that sorts its receiver must not change the original.
+func (s *Shape) stringer(p unsafe.Pointer) fmt.Stringer {
+	if !reflect.PointerTo(s.typ).Implements(reflect.TypeFor[fmt.Stringer]()) {
+		return nil
+	}
+	copied := s.spill(s.at(p))
+	if s.Detach(copied) != nil {
+		return nil
+	}
+	return reflect.NewAt(s.typ, copied).Interface().(fmt.Stringer)
+}
+
+func (s *Shape) hasExportedField() bool {
+	for f := range s.typ.Fields() {
+		if f.IsExported() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,41 @@
+package model
+
+// A Rule is an invariant, a scenario or a bound. Exactly one of its functions is
+// set. Like a step, that function must depend on nothing but its argument.
+type Rule[S, M any] struct {
+	// Name selects the rule, as "mutex" does a built-in property.
+	Name string
+	// Says is what is true as long as the rule is kept.
+	Says string
+
+	// Always makes the rule an invariant: it is violated in a state for which
+	// this is false. Invariants are checked by default.
+	Always func(View[S, M]) bool
+	// Never makes the rule a scenario: it is violated by a step for which this
+	// is true. A protocol's own scenarios are checked only when named.
+	Never func(Transition[S, M]) bool
+	// Within makes the rule a bound: a state for which this is false is neither
+	// counted, judged nor followed. Every verdict then names the bound.
+	Within func(View[S, M]) bool
+}
+
+// A View is a state of the whole system. The checker implements it, and may
+// add methods.
+type View[S, M any] interface {
+	// Nodes includes the helpers.
+	Nodes() Set
+	Phase(Node) Phase
+	Vars(Node) S
+	// InFlight lists the deliveries that await a node, by sender, and on a
+	// network that keeps order, oldest first.
+	InFlight(to Node) []Event[M]
+}
+
+// A Transition is one step of the system.
+type Transition[S, M any] struct {
+	// Node takes the step.
+	Node Node
+	// Event is as the protocol sees it; or its Kind is Crash or Drop.
+	Event         Event[M]
+	Before, After View[S, M]
+}

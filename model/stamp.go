@@ -1,0 +1,49 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/dmxcheck/dmxcheck/model/internal/clock"
+)
+
+// A Stamp is a reading of a node's Lamport clock. Stamps can be stored, sent
+// and compared, but not computed with, so that the checker may renumber them
+// when requests are unbounded. The zero Stamp is earlier than any request's.
+type Stamp clock.Reading
+
+// Compare returns -1, 0 or +1 as s is earlier than, equal to or later than t.
+func (s Stamp) Compare(t Stamp) int {
+	return cmp.Compare(clock.Reading(s).Ticks(), clock.Reading(t).Ticks())
+}
+
+// IsZero reports whether s is the zero Stamp.
+func (s Stamp) IsZero() bool { return s == Stamp{} }
+
+// String is for display: the number means nothing but its order.
+func (s Stamp) String() string { return strconv.Itoa(clock.Reading(s).Ticks()) }
+
+// A Ticket is a request's place in line. The zero Ticket stands for no request.
+type Ticket struct {
+	TS   Stamp
+	Node Node
+}
+
+// Compare orders tickets by timestamp, and then by node.
+func (t Ticket) Compare(u Ticket) int {
+	return cmp.Or(t.TS.Compare(u.TS), cmp.Compare(t.Node, u.Node))
+}
+
+// Before reports whether t is earlier than u.
+func (t Ticket) Before(u Ticket) bool { return t.Compare(u) < 0 }
+
+// IsZero reports whether t stands for no request.
+func (t Ticket) IsZero() bool { return t == Ticket{} }
+
+func (t Ticket) String() string {
+	if t.IsZero() {
+		return "none"
+	}
+	return fmt.Sprintf("(%v,%v)", t.TS, t.Node)
+}

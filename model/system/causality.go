@@ -1,0 +1,139 @@
+package system
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A past is a vector clock: how many steps of each node are known. Once stored
+// it never changes.
+type past []int32
+
+// Causality tracks Lamport's happened-before relation between nodes and messages
+// in flight, without trusting any clock of the protocol.
+type Causality struct {
+	sys      *System
+	nodes    []past
+	channels [][]past
+}
+
+func (s *System) newCausality() *Causality {
+	size := len(s.nodes)
+	return &Causality{s, slices.Repeat([]past{make(past, size)}, size), make([][]past, size*size)}
+}
+
+// channel is the index of the link between two nodes.
+func (s *System) channel(from, to model.Node) int { return s.Index(to)*len(s.nodes) + s.Index(from) }
+
+// Clone returns an independent copy.
+func (c *Causality) Clone() *Causality {
+	return &Causality{c.sys, slices.Clone(c.nodes), cloneChannels(c.channels)}
+}
+
+func cloneChannels[T any](channels [][]T) [][]T {
+	cloned, all := make([][]T, len(channels)), slices.Concat(channels...)
+	for i, channel := range channels {
+		cloned[i], all = all[:len(channel):len(channel)], all[len(channel):]
+	}
+	return cloned
+}
+
+// Advance accounts for a step that sent the given messages. Those to a node that
+// is down afterwards vanish.
+func (c *Causality) Advance(step Step, sends []Message, down model.Set) {
+	self := c.sys.Index(step.Node)
+	var learned past
+	if Consumes(step.Kind) {
+		channel := &c.channels[c.sys.channel(step.Peer, step.Node)]
+		if step.Kind != model.Drop {
+			learned = (*channel)[step.Index]
+		}
+		if step.Kind != model.Duplicate {
+			*channel = slices.Delete(*channel, step.Index, step.Index+1)
+		}
+	} else if step.Kind == model.Request && step.Peer != 0 {
+		learned = c.nodes[c.sys.Index(step.Peer)]
+	}
+	c.learn(self, learned)
+	for _, m := range sends {
+		sender := c.sys.Index(m.From)
+		if sender != self { // a notice for a node that has just come up
+			c.learn(sender, nil)
+		}
+		if !down.Has(m.To) {
+			channel := &c.channels[c.sys.channel(m.From, m.To)]
+			*channel = append(*channel, c.nodes[sender])
+		}
+	}
+	if down.Has(step.Node) {
+		clear(c.channels[self*len(c.nodes):][:len(c.nodes)])
+	}
+}
+
+// learn counts a step of a node, in which it takes in another past.
+func (c *Causality) learn(node int, learned past) {
+	now := make(past, len(c.nodes))
+	copy(now, c.nodes[node])
+	for i, count := range learned {
+		now[i] = max(now[i], count)
+	}
+	now[node]++
+	c.nodes[node] = now
+}
+
+// Blocked reports whether the oldest message between two nodes must wait, on a
+// causal network, for another to the same node that happened before it.
+func (c *Causality) Blocked(from, to model.Node) bool {
+	inbox := c.channels[c.sys.Index(to)*len(c.nodes):][:len(c.nodes)]
+	sender := c.sys.Index(from)
+	for other, channel := range inbox {
+		if other != sender && len(channel) > 0 && inbox[sender][0][other] >= channel[0][other] {
+			return true
+		}
+	}
+	return false
+}
+
+// Compact forgets all that [Causality.Blocked] will never need: each count
+// becomes that of the sending steps whose messages are still in flight.
+func (c *Causality) Compact() {
+	size := len(c.nodes)
+	sendings := make([][]int32, size)
+	for i, channel := range c.channels {
+		for _, p := range channel {
+			sendings[i%size] = append(sendings[i%size], p[i%size])
+		}
+	}
+	for i := range sendings {
+		slices.Sort(sendings[i])
+		sendings[i] = slices.Compact(sendings[i])
+	}
+	compact := func(pasts []past) {
+		for i, p := range pasts {
+			pasts[i] = make(past, size)
+			for node, count := range p {
+				known, _ := slices.BinarySearch(sendings[node], count+1)
+				pasts[i][node] = int32(known)
+			}
+		}
+	}
+	compact(c.nodes)
+	for _, channel := range c.channels {
+		compact(channel)
+	}
+}
+
+// AppendKey appends bytes that are equal only for equal relations.
+func (c *Causality) AppendKey(dst []byte) []byte {
+	for _, pasts := range append([][]past{c.nodes}, c.channels...) {
+		dst = binary.AppendUvarint(dst, uint64(len(pasts)))
+		for _, p := range pasts {
+			for _, count := range p {
+				dst = binary.AppendUvarint(dst, uint64(count))
+			}
+		}
+	}
+	return dst
+}

@@ -1,0 +1,124 @@
+package system
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+	"weak"
+)
+
+// A step counts as endless once it has been seen running at this many ticks.
+// Counting ticks, not time, forgives a process that was suspended.
+const (
+	tick     = 100 * time.Millisecond
+	patience = 30
+)
+
+// watch knows a system's Steppers, and the mistakes that running a step once
+// would not show.
+type watch struct {
+	mu       sync.Mutex
+	steppers []*sighting
+	mistakes atomic.Pointer[map[string]*Mistake]
+}
+
+type sighting struct {
+	stepper weak.Pointer[Stepper]
+	calls   uint64
+	ticks   int
+}
+
+func (w *watch) add(st *Stepper) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.steppers) == cap(w.steppers) {
+		w.steppers = slices.DeleteFunc(w.steppers, func(s *sighting) bool { return s.stepper.Value() == nil })
+		w.steppers = slices.Grow(w.steppers, len(w.steppers))
+	}
+	w.steppers = append(w.steppers, &sighting{stepper: weak.Make(st)})
+}
+
+// stuck returns the calls that have just run out of patience.
+func (w *watch) stuck() (calls []Call) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, s := range w.steppers {
+		st := s.stepper.Value()
+		if st == nil {
+			continue
+		}
+		if now := st.calls.Load(); now%2 == 0 || now != s.calls {
+			s.calls, s.ticks = now, 0
+		} else if s.ticks++; s.ticks == patience {
+			calls = append(calls, st.call)
+		}
+	}
+	return calls
+}
+
+// remember makes every later run of a call fail in the same way.
+func (s *System) remember(c Call, problem string) *Mistake {
+	s.watch.mu.Lock()
+	defer s.watch.mu.Unlock()
+	mistake := c.blame(problem)
+	all := map[string]*Mistake{string(s.appendCallKey(nil, c)): mistake}
+	if known := s.watch.mistakes.Load(); known != nil {
+		maps.Copy(all, *known)
+	}
+	s.watch.mistakes.Store(&all)
+	return mistake
+}
+
+func (s *System) knownMistake(c *Call) *Mistake {
+	if known := s.watch.mistakes.Load(); known != nil {
+		return (*known)[string(s.appendCallKey(nil, *c))]
+	}
+	return nil
+}
+
+// Erratic reports whether some step has been found endless or nondeterministic.
+func (s *System) Erratic() bool { return s.watch.mistakes.Load() != nil }
+
+// Guard runs a job that takes steps of s. Go cannot stop a step that never
+// returns, so Guard abandons the job and starts it again; that step then fails
+// at once with a [*Mistake], and the job can report how it got there.
+// Only one Guard may watch a System at a time.
+func Guard[T any](ctx context.Context, s *System, job func(context.Context) (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	attempt := func() (outcome, bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		done := make(chan outcome, 1)
+		go func() {
+			value, err := job(ctx)
+			done <- outcome{value, err}
+		}()
+		for {
+			select {
+			case result := <-done:
+				return result, true
+			case <-ticker.C:
+			}
+			stuck := s.watch.stuck()
+			for _, c := range stuck {
+				_ = s.remember(c, "never returns: it was still running after "+(patience*tick).String())
+			}
+			if stuck != nil {
+				return outcome{}, false
+			}
+		}
+	}
+	for {
+		if result, finished := attempt(); finished {
+			return result.value, result.err
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package system
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/internal/suggest"
+)
+
+// An Option is a field of a protocol that is tagged `opt:"name"`.
+type Option struct {
+	Name, Help string
+	// Choices, if the option has any, start with the default.
+	Choices []string
+	// Value is empty while the field is zero or has its first choice.
+	Value string
+
+	field reflect.StructField
+}
+
+// Options lists the protocol's options and their present values.
+func (p Protocol) Options() []Option {
+	value := reflect.Indirect(p.value)
+	if value.Kind() != reflect.Struct {
+		return nil
+	}
+	var options []Option
+	for _, field := range reflect.VisibleFields(value.Type()) {
+		name, tagged := field.Tag.Lookup("opt")
+		if !tagged {
+			continue
+		}
+		option := Option{Name: name, Help: field.Tag.Get("help"), field: field}
+		if choices := field.Tag.Get("choices"); choices != "" {
+			option.Choices = strings.Split(choices, ",")
+		} else if field.Type.Kind() == reflect.Bool {
+			option.Choices = []string{"false", "true"}
+		}
+		if v := value.FieldByIndex(field.Index); field.IsExported() && !v.IsZero() {
+			option.Value = optionText(v)
+		}
+		if option.Choices != nil && option.Value == option.Choices[0] {
+			option.Value = ""
+		}
+		options = append(options, option)
+	}
+	return options
+}
+
+func optionText(v reflect.Value) string {
+	if marshaler, ok := reflect.TypeAssert[encoding.TextMarshaler](v); ok {
+		text, _ := marshaler.MarshalText()
+		return string(text)
+	}
+	return fmt.Sprint(v.Interface())
+}
+
+// checkOptions holds a protocol made in Go to the rules of the command line.
+func (p Protocol) checkOptions() error {
+	for _, option := range p.Options() {
+		if !option.field.IsExported() {
+			return fmt.Errorf("option %s must be an exported field", option.Name)
+		}
+		if option.Value != "" {
+			if err := option.parse(option.Value, reflect.New(option.field.Type).Elem()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// WithOption returns the protocol with one option set.
+func (p Protocol) WithOption(name, value string) (Protocol, error) {
+	if p.err != nil {
+		return p, p.err
+	}
+	var names []string
+	for _, option := range p.Options() {
+		if names = append(names, option.Name); option.Name != name {
+			continue
+		}
+		original := reflect.Indirect(p.value)
+		changed := reflect.New(original.Type())
+		changed.Elem().Set(original)
+		err := option.parse(value, changed.Elem().FieldByIndex(option.field.Index))
+		if p.value.Kind() != reflect.Pointer {
+			changed = changed.Elem()
+		}
+		p.value = changed
+		return p, err
+	}
+	return p, suggest.Unknown(p.About().Name+" option", name, names)
+}
+
+func (o Option) parse(text string, field reflect.Value) error {
+	if o.Choices != nil && !slices.Contains(o.Choices, text) {
+		return fmt.Errorf("option %s: %w", o.Name, suggest.Unknown("value", text, o.Choices))
+	}
+	field.SetZero() // so that nothing is written to memory shared with the original
+	var err error
+	switch unmarshaler, isText := reflect.TypeAssert[encoding.TextUnmarshaler](field.Addr()); {
+	case isText:
+		err = unmarshaler.UnmarshalText([]byte(text))
+	case field.Kind() == reflect.String:
+		// The default has one spelling, so that a protocol need test for only one.
+		if o.Choices == nil || text != o.Choices[0] {
+			field.SetString(text)
+		}
+	case field.Kind() == reflect.Bool:
+		field.SetBool(text == "true")
+	case field.CanInt():
+		number, parseErr := strconv.ParseInt(text, 10, field.Type().Bits())
+		if field.SetInt(number); parseErr != nil {
+			err = fmt.Errorf("%q is not a whole number in range", text)
+		}
+	default:
+		err = fmt.Errorf("a %v cannot be read from text", field.Type())
+	}
+	if err != nil {
+		return fmt.Errorf("option %s: %w", o.Name, err)
+	}
+	return nil
+}
+
+// ChangedOptions maps each option that is not at its default to its value.
+func (p Protocol) ChangedOptions() (changed map[string]string) {
+	for _, option := range p.Options() {
+		if option.Value == "" {
+			continue
+		}
+		if changed == nil {
+			changed = map[string]string{}
+		}
+		changed[option.Name] = option.Value
+	}
+	return changed
+}

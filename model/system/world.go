@@ -1,0 +1,268 @@
+package system
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A World is one run of a system, and the state that it has reached. A World and
+// its clones belong to one goroutine at a time.
+type World struct {
+	sys     *System
+	stepper *Stepper
+
+	locals    []Local
+	channels  [][]Envelope
+	causality *Causality
+	requested []past // when each node made its latest request
+	unused    Unused
+
+	phases   [model.Down + 1]model.Set
+	inFlight int
+	armed    int
+	lastID   int
+}
+
+// An Envelope is a message in flight. IDs count a run's messages from 1, in the
+// order sent, those to nodes that are down included.
+type Envelope struct {
+	Message
+	ID int
+}
+
+// An Outcome says what a step did.
+type Outcome struct {
+	// Before is the node as it was.
+	Before Local
+	// Consumed is the message delivered, dropped or duplicated.
+	Consumed Envelope
+	// Sends have the IDs from FirstID on, and are valid until the next step.
+	Sends   []Message
+	FirstID int
+}
+
+// Start returns the initial state.
+func (s *System) Start() *World {
+	size := len(s.nodes)
+	w := &World{
+		sys: s, stepper: s.NewStepper(), unused: s.Faults(), causality: s.newCausality(),
+		locals: make([]Local, size), channels: make([][]Envelope, size*size), requested: make([]past, size),
+	}
+	for i, node := range s.nodes {
+		if node.IsHelper() || s.founders.Has(node) {
+			w.setLocal(node, s.initial[i].Local)
+		} else {
+			w.setLocal(node, Local{Phase: model.Down, Returns: model.Join, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}})
+		}
+	}
+	for i, node := range s.nodes {
+		if w.locals[i].Phase != model.Down {
+			w.post(Step{Node: node}, s.initial[i].Sends)
+		}
+	}
+	return w
+}
+
+// Clone returns a copy that goes its own way.
+func (w *World) Clone() *World {
+	c := *w
+	c.locals, c.requested = slices.Clone(w.locals), slices.Clone(w.requested)
+	c.channels, c.causality = cloneChannels(w.channels), w.causality.Clone()
+	return &c
+}
+
+// System is the one that w is a state of.
+func (w *World) System() *System { return w.sys }
+
+// Local is the state of one node.
+func (w *World) Local(n model.Node) Local { return w.locals[w.sys.Index(n)] }
+
+// In returns the nodes in a phase.
+func (w *World) In(phase model.Phase) model.Set { return w.phases[phase] }
+
+// Channel lists the messages between two nodes, oldest first, until the next step.
+func (w *World) Channel(from, to model.Node) []Envelope { return w.channels[w.sys.channel(from, to)] }
+
+// Unused is what is left of the faults.
+func (w *World) Unused() Unused { return w.unused }
+
+// Obliged reports whether some [Obligatory] step is enabled. Every network can
+// deliver at least one of the messages in flight.
+func (w *World) Obliged() bool {
+	return w.inFlight > 0 || w.armed > 0 || w.phases[model.Critical] != model.Set{}
+}
+
+// Deliverable is how many of a channel's messages, from the oldest, could be
+// delivered next.
+func (w *World) Deliverable(from, to model.Node) int {
+	queued := len(w.Channel(from, to))
+	switch {
+	case queued == 0 || !w.sys.KeepsOrder():
+		return queued
+	case w.sys.settings.Network == model.Causal && w.causality.Blocked(from, to):
+		return 0
+	}
+	return 1
+}
+
+// Steps lists all that can happen next. Prompted requests are part of it only
+// while fifo is checked.
+func (w *World) Steps(prompts bool) []Step {
+	var steps []Step
+	for _, node := range w.sys.nodes {
+		steps = w.AppendOwnSteps(steps, node, prompts)
+		for _, from := range w.sys.nodes {
+			for i := range w.Deliverable(from, node) {
+				steps = w.AppendFates(steps, from, node, i)
+			}
+		}
+	}
+	return steps
+}
+
+// AppendOwnSteps appends the steps of one node that need no message.
+func (w *World) AppendOwnSteps(steps []Step, node model.Node, prompts bool) []Step {
+	l, before := w.Local(node), len(steps)
+	steps = w.sys.OwnSteps(steps, node, l)
+	steps = steps[:before+len(slices.DeleteFunc(steps[before:], func(s Step) bool { return !w.affords(s.Kind) }))]
+	if prompts && !w.sys.settings.NoPrompts && w.sys.MayRequest(node, l) {
+		for prompter := range w.phases[model.Waiting].All() {
+			steps = append(steps, Step{Kind: model.Request, Node: node, Peer: prompter})
+		}
+	}
+	return steps
+}
+
+// AppendFates appends the steps that act on one deliverable message.
+func (w *World) AppendFates(steps []Step, from, to model.Node, index int) []Step {
+	var kinds [3]model.Kind
+	for _, kind := range w.sys.Fates(kinds[:0], w.Channel(from, to)[index].Message) {
+		if w.affords(kind) {
+			steps = append(steps, Step{Kind: kind, Node: to, Peer: from, Index: index})
+		}
+	}
+	return steps
+}
+
+func (w *World) affords(k model.Kind) bool {
+	_, ok := w.unused.Spend(k)
+	return ok
+}
+
+// Enabled reports whether a step, which may be nonsense, is one of [World.Steps].
+func (w *World) Enabled(step Step, prompts bool) bool {
+	var buffer [8]Step
+	switch {
+	case !w.sys.Has(step.Node):
+		return false
+	case !Consumes(step.Kind):
+		return slices.Contains(w.AppendOwnSteps(buffer[:0], step.Node, prompts), step)
+	case !w.sys.Has(step.Peer) || step.Index < 0 || step.Index >= w.Deliverable(step.Peer, step.Node):
+		return false
+	}
+	return slices.Contains(w.AppendFates(buffer[:0], step.Peer, step.Node, step.Index), step)
+}
+
+// Call is what an enabled step hands to its node.
+func (w *World) Call(step Step) Call {
+	c := Call{Kind: step.Kind, Node: step.Node, Local: w.Local(step.Node), Timer: step.Timer}
+	switch {
+	case Consumes(step.Kind):
+		c.Message = w.Channel(step.Peer, step.Node)[step.Index].Message
+	case step.Kind == model.FalseAlarm:
+		c.Message.From = step.Peer
+	case step.Kind == model.Request && step.Peer != 0:
+		prompter := w.Local(step.Peer)
+		c.Prompter = &prompter
+	case step.Kind == model.Join || step.Kind == model.Restart:
+		c.Down = w.sys.Fallen(w.Local)
+	}
+	return c
+}
+
+// Fallen is the nodes that have crashed or left, and are still down.
+func (s *System) Fallen(local func(model.Node) Local) (fallen model.Set) {
+	for _, node := range s.nodes {
+		if l := local(node); l.Phase == model.Down && l.Returns != model.Join {
+			fallen.Add(node)
+		}
+	}
+	return fallen
+}
+
+// Do takes an enabled step. Its only error is a [*Mistake], which leaves w as it was.
+func (w *World) Do(step Step) (Outcome, error) {
+	r, err := w.stepper.React(w.Call(step))
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := Outcome{Before: w.Local(step.Node), Sends: r.Sends, FirstID: w.lastID + 1}
+	w.unused, _ = w.unused.Spend(step.Kind)
+	if Consumes(step.Kind) {
+		channel := &w.channels[w.sys.channel(step.Peer, step.Node)]
+		outcome.Consumed = (*channel)[step.Index]
+		if step.Kind != model.Duplicate {
+			*channel = slices.Delete(*channel, step.Index, step.Index+1)
+			w.inFlight--
+		}
+	}
+	w.setLocal(step.Node, r.Local)
+	w.post(step, r.Sends)
+	if self := w.sys.Index(step.Node); step.Kind == model.Request {
+		w.requested[self] = w.causality.nodes[self]
+	}
+	return outcome, nil
+}
+
+func (w *World) setLocal(node model.Node, l Local) {
+	old := &w.locals[w.sys.Index(node)]
+	w.phases[old.Phase].Remove(node)
+	w.phases[l.Phase].Add(node)
+	w.armed += len(l.Timers) - len(old.Timers)
+	*old = l
+	if l.Phase == model.Down {
+		for _, from := range w.sys.nodes {
+			w.inFlight -= len(w.Channel(from, node))
+			w.channels[w.sys.channel(from, node)] = nil
+		}
+	}
+}
+
+func (w *World) post(step Step, sends []Message) {
+	down := w.phases[model.Down]
+	for _, m := range sends {
+		if w.lastID++; !down.Has(m.To) {
+			channel := &w.channels[w.sys.channel(m.From, m.To)]
+			*channel = append(*channel, Envelope{m, w.lastID})
+			w.inFlight++
+		}
+	}
+	w.causality.Advance(step, sends, down)
+}
+
+// Ahead returns the other nodes that still wait on a request that happened before
+// the present request of n.
+func (w *World) Ahead(n model.Node) model.Set {
+	if phase := w.Local(n).Phase; phase != model.Waiting && phase != model.Critical {
+		return model.Set{}
+	}
+	return w.requestsIn(w.requested[w.sys.Index(n)]).Minus(model.SetOf(n))
+}
+
+// Heard returns the waiting nodes whose requests are in the causal past of n.
+func (w *World) Heard(n model.Node) model.Set { return w.requestsIn(w.causality.nodes[w.sys.Index(n)]) }
+
+// Carried returns the waiting nodes whose requests happened before a message.
+func (w *World) Carried(from, to model.Node, index int) model.Set {
+	return w.requestsIn(w.causality.channels[w.sys.channel(from, to)][index])
+}
+
+func (w *World) requestsIn(p past) (known model.Set) {
+	for node := range w.phases[model.Waiting].All() {
+		if i := w.sys.Index(node); p[i] >= w.requested[i][i] {
+			known.Add(node)
+		}
+	}
+	return known
+}
