@@ -1,0 +1,82 @@
+// Package counterexamples holds the trace of a run that went wrong: how it is
+// recorded, saved, replayed, shrunk and drawn.
+package counterexamples
+
+import "github.com/dmxcheck/dmxcheck/model"
+
+// FormatVersion is that of the trace files that this release writes.
+const FormatVersion = 1
+
+// Mistake stands as the Property of a trace whose last step is a fault in the
+// protocol's code, such as a panic.
+const Mistake = "mistake"
+
+// A Trace is a run in words. It can be read and drawn without the protocol's code.
+type Trace struct {
+	Format int `json:"format"`
+	// Tool is the release that wrote the trace.
+	Tool     string            `json:"tool"`
+	Protocol string            `json:"protocol"`
+	Options  map[string]string `json:"options,omitempty"`
+	Settings model.Settings    `json:"settings"`
+	Property string            `json:"property"`
+	// Says is what would be true if the property held.
+	Says string `json:"says,omitempty"`
+	// Shortest is true only if no shorter trace violates the property.
+	Shortest bool `json:"shortest"`
+	// Explanation says, a sentence a line, why the run is wrong.
+	Explanation []string `json:"explanation"`
+
+	// Nodes and Sends are the state before the first step.
+	Nodes []NodeState `json:"nodes"`
+	Sends []Message   `json:"sends,omitempty"`
+	Steps []Step      `json:"steps"`
+	// Cycle is the number of steps at the end that repeat for ever.
+	Cycle int `json:"cycle,omitempty"`
+}
+
+// A Step is one step of a [Trace].
+type Step struct {
+	// Text, such as "P3 <- P1  REQUEST ts=1", fits no other step that could have happened.
+	Text string `json:"text"`
+	// Kind is the name of a [model.Kind].
+	Kind string     `json:"kind"`
+	Node model.Node `json:"node"`
+	// Peer is the sender of the message, the node suspected, or the prompter.
+	Peer model.Node `json:"peer,omitzero"`
+	// Message is the ID of the one delivered, lost or duplicated.
+	Message int       `json:"message,omitempty"`
+	Sends   []Message `json:"sends,omitempty"`
+	// After is the node once the step is over.
+	After NodeState `json:"after"`
+}
+
+// A NodeState is one node at one moment.
+type NodeState struct {
+	Node model.Node `json:"node"`
+	// Phase is the name of a [model.Phase].
+	Phase  string     `json:"phase"`
+	Clock  int        `json:"clock,omitempty"`
+	Timers []string   `json:"timers,omitempty"`
+	Vars   []Variable `json:"vars,omitempty"`
+}
+
+// A Variable is one field of a node's state.
+type Variable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	// Zero is whether it holds the zero value of its type.
+	Zero bool `json:"zero,omitempty"`
+}
+
+// A Message is one that a step sent. If its receiver is down, then or before it
+// is delivered, it vanishes.
+type Message struct {
+	ID    int        `json:"id"`
+	From  model.Node `json:"from"`
+	To    model.Node `json:"to"`
+	Text  string     `json:"text"`
+	Stamp int        `json:"stamp,omitempty"`
+	// Notice marks the failure detector's report that From is down.
+	Notice bool `json:"notice,omitempty"`
+}

@@ -1,0 +1,53 @@
+// Package explore checks a protocol: it drives the step function through every
+// ordering of events, or through random ones, and judges each property.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// maxWorkers is far more than a search can keep busy.
+const maxWorkers = 1024
+
+// Check judges each property of a protocol. If ctx ends first, the report has
+// what is known so far. The error is about the options, or is a [*MistakeError].
+func Check[S, M any](ctx context.Context, p model.Protocol[S, M], options ...Option) (*Report, error) {
+	return Run(ctx, system.Of(p), options...)
+}
+
+// Run is [Check] for a protocol that is chosen at run time.
+func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, error) {
+	plan := plan{settings: model.Settings{Nodes: 3}}
+	for _, option := range options {
+		option(&plan)
+	}
+	if plan.workers < 0 || plan.workers > maxWorkers {
+		return nil, fmt.Errorf("the number of workers must be from 1 to %d, not %d", maxWorkers, plan.workers)
+	}
+	plan.workers = cmp.Or(plan.workers, runtime.GOMAXPROCS(0))
+
+	p = p.WithRules(plan.rules...)
+	sys, err := system.New(p, plan.settings)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := properties.Select(p, plan.properties...)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Protocol: sys.About().Name, Options: p.ChangedOptions(), Settings: sys.Settings(), Warnings: sys.Warnings()}
+	for _, bound := range properties.Bounds(p) {
+		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))
+	}
+	if err := plan.searchExhaustively(ctx, sys, chosen, report); err != nil {
+		return nil, err
+	}
+	return report, nil
+}

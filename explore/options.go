@@ -1,0 +1,70 @@
+package explore
+
+import (
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// An Option says what to check, or how.
+type Option func(*plan)
+
+type plan struct {
+	settings   model.Settings
+	properties []string
+	rules      []system.Rule
+
+	workers   int
+	maxMemory int64
+	noReduce  bool
+	tally     bool
+	progress  func(Progress)
+}
+
+// Settings sets all the bounds and assumptions at once.
+func Settings(s model.Settings) Option { return func(p *plan) { p.settings = s } }
+
+// Nodes sets N. The default is 3.
+func Nodes(n int) Option { return func(p *plan) { p.settings.Nodes = n } }
+
+// Requesters lets only these nodes request.
+func Requesters(nodes ...model.Node) Option { return func(p *plan) { p.settings.Requesters = nodes } }
+
+// Rounds sets how often nodes may request: one number for all or one for each
+// requester, any of which may be [model.Unbounded]. By default an exhaustive
+// search proves one round, and then goes deeper while a small budget lasts.
+func Rounds(rounds ...int) Option { return func(p *plan) { p.settings.Rounds = rounds } }
+
+// Network replaces the network that the protocol declares.
+func Network(n model.Network) Option { return func(p *plan) { p.settings.Network = n } }
+
+// Faults sets the most that one run may suffer. The default is none.
+func Faults(f model.Faults) Option { return func(p *plan) { p.settings.Faults = f } }
+
+// Properties names what to check. The default is mutex, deadlock, starvation,
+// fifo, the protocol's invariants, and all that [Rules] adds.
+func Properties(names ...string) Option { return func(p *plan) { p.properties = names } }
+
+// Rules adds invariants, scenarios and bounds to those of the protocol.
+func Rules[S, M any](rules ...model.Rule[S, M]) Option {
+	return func(p *plan) {
+		for _, rule := range rules {
+			p.rules = append(p.rules, system.RuleOf(rule))
+		}
+	}
+}
+
+// Workers sets how many cores to use. The default is all. No result depends on it.
+func Workers(n int) Option { return func(p *plan) { p.workers = n } }
+
+// MaxMemory stops a search, as [Incomplete], when the process holds this many
+// bytes. The default is most of what the machine or container allows.
+func MaxMemory(bytes int64) Option { return func(p *plan) { p.maxMemory = bytes } }
+
+// Unreduced visits every state, so that [Result.States] counts them all.
+func Unreduced() Option { return func(p *plan) { p.noReduce = true } }
+
+// CountSteps fills in [Report.Coverage].
+func CountSteps() Option { return func(p *plan) { p.tally = true } }
+
+// OnProgress has a function called a few times a second, from another goroutine.
+func OnProgress(f func(Progress)) Option { return func(p *plan) { p.progress = f } }

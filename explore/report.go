@@ -1,0 +1,92 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A Verdict is what a search found out about one property.
+type Verdict string
+
+// The verdicts.
+const (
+	Holds      Verdict = "holds"      // proved, for the bounds of the Result
+	Violated   Verdict = "violated"   // the Result has a trace
+	NotFound   Verdict = "not-found"  // a random search ran its course; no proof
+	Incomplete Verdict = "incomplete" // a limit or an interrupt ended the search
+)
+
+// A Report is the outcome of [Check].
+type Report struct {
+	Protocol string
+	// Options are the protocol's, where not at their defaults.
+	Options map[string]string
+	// Settings are what was assumed. Their Rounds are empty if the search chose them.
+	Settings model.Settings
+	// Bounds name the rules that kept the search within limits.
+	Bounds   []string
+	Warnings []string
+	// Results has one entry for each property, in the order asked for.
+	Results []Result
+	// Coverage is set by [CountSteps].
+	Coverage *Coverage
+}
+
+// A Result is the verdict on one property.
+type Result struct {
+	Property string
+	// Says is what is true if the property holds.
+	Says    string
+	Verdict Verdict
+	// Rounds is the bound that the verdict is about.
+	Rounds model.Rounds
+	// States is how many the search visited.
+	States int64
+	// Reduced is whether it left out states that it proved to be equivalent.
+	Reduced bool
+	// Trace is set if the property is violated. It has been replayed.
+	Trace *counterexamples.Trace
+	// Stopped says, of an incomplete search, why it ended and what it had covered.
+	Stopped string
+}
+
+// Result returns the one for a property, or the zero Result if it was not checked.
+func (r *Report) Result(property string) (result Result) {
+	if i := slices.IndexFunc(r.Results, func(r Result) bool { return r.Property == property }); i >= 0 {
+		result = r.Results[i]
+	}
+	return result
+}
+
+// Has reports whether any property has the verdict.
+func (r *Report) Has(v Verdict) bool {
+	return slices.ContainsFunc(r.Results, func(r Result) bool { return r.Verdict == v })
+}
+
+// Coverage says how often each kind of step was taken.
+type Coverage struct {
+	// States is how many states the steps were taken from: all, if Complete, and
+	// otherwise those nearest to the start.
+	States   int64
+	Complete bool
+	// Steps maps "request", "enter", "deliver VOTE" and the like to a count.
+	Steps map[string]int64
+}
+
+// Progress is a search under way.
+type Progress struct {
+	// Task is what is being looked for.
+	Task   string
+	States int64
+	Memory int64
+}
+
+// A MistakeError is a fault in a protocol's code, such as a panic or a step that
+// is not deterministic, with the trace that leads to it.
+type MistakeError struct {
+	Trace *counterexamples.Trace
+}
+
+func (e *MistakeError) Error() string { return e.Trace.Explanation[0] }
