@@ -70,11 +70,34 @@ func Record(sys *system.System, p properties.Property, run Run) (*Trace, error) 
 	return t, nil
 }
 
+// Transcribe puts in words a run that a person chose, and judges nothing. The
+// trace has no Property, unless the run ends in a [Mistake].
+func Transcribe(sys *system.System, steps []system.Step) (*Trace, error) {
+	w := sys.Start()
+	t := begin(w, properties.Property{})
+	t.ByHand = true
+	for i, step := range steps {
+		if !w.Enabled(step, true) {
+			return nil, fmt.Errorf("step %d cannot happen", i+1)
+		}
+		if err := t.take(w, step); err != nil {
+			return t.blame(err), nil
+		}
+	}
+	return t, nil
+}
+
 func begin(w *system.World, p properties.Property) *Trace {
 	sys := w.System()
 	t := &Trace{
 		Format: FormatVersion, Tool: "dmxcheck " + version.Number, Protocol: sys.About().Name,
 		Options: sys.Protocol().ChangedOptions(), Settings: sys.Settings(), Property: p.Name, Says: p.Says, Steps: []Step{},
+	}
+	if declared := sys.About().Network; declared != t.Settings.Network {
+		t.Needs = declared
+	}
+	for _, bound := range properties.Bounds(sys.Protocol()) {
+		t.Bounds = append(t.Bounds, bound.Name)
 	}
 	for _, node := range sys.Nodes() {
 		t.Nodes = append(t.Nodes, stateOf(w, node))
@@ -98,7 +121,7 @@ func (t *Trace) take(w *system.World, step system.Step) error {
 	for i, m := range outcome.Sends {
 		taken.Sends = append(taken.Sends, messageOf(m, outcome.FirstID+i))
 	}
-	taken.After = stateOf(w, step.Node)
+	taken.After, taken.Failed = stateOf(w, step.Node), err != nil
 	t.Steps = append(t.Steps, taken)
 	return err
 }

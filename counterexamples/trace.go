@@ -2,7 +2,11 @@
 // recorded, saved, replayed, shrunk and drawn.
 package counterexamples
 
-import "github.com/dmxcheck/dmxcheck/model"
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
 
 // FormatVersion is that of the trace files that this release writes.
 const FormatVersion = 1
@@ -19,13 +23,22 @@ type Trace struct {
 	Protocol string            `json:"protocol"`
 	Options  map[string]string `json:"options,omitempty"`
 	Settings model.Settings    `json:"settings"`
-	Property string            `json:"property"`
+	// Needs is the network that the protocol declares, if the run used another.
+	Needs model.Network `json:"needs,omitzero"`
+	// Bounds names the rules that the run had to stay within.
+	Bounds []string `json:"bounds,omitempty"`
+	// Property is the one violated. It is empty for a run that is only a run.
+	Property string `json:"property,omitempty"`
+	// Find is the expression of -find, if that is what was being checked.
+	Find string `json:"find,omitempty"`
 	// Says is what would be true if the property held.
 	Says string `json:"says,omitempty"`
 	// Shortest is true only if no shorter trace violates the property.
 	Shortest bool `json:"shortest"`
+	// ByHand is whether a person chose the steps, so that no search could find them again.
+	ByHand bool `json:"by_hand,omitempty"`
 	// Explanation says, a sentence a line, why the run is wrong.
-	Explanation []string `json:"explanation"`
+	Explanation []string `json:"explanation,omitempty"`
 
 	// Nodes and Sends are the state before the first step.
 	Nodes []NodeState `json:"nodes"`
@@ -49,6 +62,8 @@ type Step struct {
 	Sends   []Message `json:"sends,omitempty"`
 	// After is the node once the step is over.
 	After NodeState `json:"after"`
+	// Failed marks the last step of a [Mistake] if it did not finish, and so changed nothing.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // A NodeState is one node at one moment.
@@ -80,3 +95,32 @@ type Message struct {
 	// Notice marks the failure detector's report that From is down.
 	Notice bool `json:"notice,omitempty"`
 }
+
+// Final returns the nodes as the last step leaves them.
+func (t *Trace) Final() []NodeState {
+	nodes := slices.Clone(t.Nodes)
+	for _, step := range t.Steps {
+		nodes[t.index(step.Node)] = step.After
+	}
+	return nodes
+}
+
+// index is a node's place in Nodes.
+func (t *Trace) index(node model.Node) int {
+	if node.IsHelper() {
+		return t.Settings.Nodes + int(node-model.Helper(1))
+	}
+	return int(node) - 1
+}
+
+// kind is zero if the step's Kind names none.
+func (s Step) kind() model.Kind {
+	for kind := model.Request; kind <= model.FalseAlarm; kind++ {
+		if s.Kind == kind.String() {
+			return kind
+		}
+	}
+	return 0
+}
+
+func (n NodeState) is(phase model.Phase) bool { return n.Phase == phase.String() }

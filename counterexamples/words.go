@@ -3,6 +3,7 @@ package counterexamples
 import (
 	"fmt"
 
+	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
 )
@@ -22,7 +23,7 @@ func Describe(w *system.World, step system.Step) string {
 	case model.Duplicate:
 		return describeDelivery(w, step) + " (duplicate)"
 	case model.Timer:
-		return fmt.Sprintf("%v timer %s", node, step.Timer)
+		return describeTimer(node, step.Timer)
 	case model.Suspect:
 		return fmt.Sprintf("%v notices %v is down%s", node, peer, distinction(w, step))
 	case model.FalseAlarm:
@@ -33,9 +34,13 @@ func Describe(w *system.World, step system.Step) string {
 	return fmt.Sprintf("%v %vs", node, step.Kind)
 }
 
+func describeTimer(node model.Node, timer string) string {
+	return fmt.Sprintf("%v timer %s", node, printable.Line(timer))
+}
+
 func describeDelivery(w *system.World, step system.Step) string {
 	m := w.Channel(step.Peer, step.Node)[step.Index]
-	return fmt.Sprintf("%v <- %v  %s%s", step.Node, step.Peer, m.Text(), distinction(w, step))
+	return fmt.Sprintf("%v <- %v  %s%s", step.Node, step.Peer, printable.Line(m.Text()), distinction(w, step))
 }
 
 // distinction tells a message from deliverable ones that read the same: by its
@@ -43,10 +48,10 @@ func describeDelivery(w *system.World, step system.Step) string {
 func distinction(w *system.World, step system.Step) (words string) {
 	channel := w.Channel(step.Peer, step.Node)
 	m := channel[step.Index]
-	text, place, stampsDiffer := m.Text(), 1, false
+	text, place, stampsDiffer := printable.Line(m.Text()), 1, false
 	for i, other := range channel[:w.Deliverable(step.Peer, step.Node)] {
 		switch {
-		case i == step.Index || other.Text() != text:
+		case i == step.Index || printable.Line(other.Text()) != text:
 		case other.Stamp != m.Stamp:
 			stampsDiffer = true
 		case i < step.Index:

@@ -1,0 +1,138 @@
+package counterexamples
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+)
+
+// The limits on a trace, saved or typed.
+const (
+	MaxFileSize = 128 << 20 // bytes, as UTF-8
+	MaxSteps    = 200_000
+)
+
+var (
+	errTooLarge = fmt.Errorf("the trace is larger than the limit of %s", humanize.IBytes(MaxFileSize))
+	errTooLong  = fmt.Errorf("the trace is longer than the limit of %s steps", humanize.Comma(MaxSteps))
+)
+
+// WriteJSON writes the trace's file: a line for each field, node and step.
+func (t *Trace) WriteJSON(w io.Writer) error {
+	var compact, file bytes.Buffer
+	encoder := json.NewEncoder(&compact)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(t); err != nil {
+		return err
+	}
+	// What was just encoded decodes without fail.
+	fields := json.NewDecoder(&compact)
+	_, _ = fields.Token()
+	for separator := "{"; fields.More(); separator = "," {
+		var value json.RawMessage
+		var items []json.RawMessage
+		name, _ := fields.Token()
+		_ = fields.Decode(&value)
+		fmt.Fprintf(&file, "%s\n  %q: ", separator, name)
+		if json.Unmarshal(value, &items) != nil || len(items) == 0 {
+			file.Write(value)
+			continue
+		}
+		before := "["
+		for _, item := range items {
+			fmt.Fprintf(&file, "%s\n    %s", before, item)
+			before = ","
+		}
+		file.WriteString("\n  ]")
+	}
+	file.WriteString("\n}\n")
+	switch {
+	case len(t.Steps) > MaxSteps:
+		return errTooLong
+	case file.Len() > MaxFileSize:
+		return errTooLarge
+	}
+	_, err := file.WriteTo(w)
+	return err
+}
+
+// Load reads a saved trace; see [Parse].
+func Load(path string) (*Trace, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := ReadText(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	t, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t, nil
+}
+
+// ReadText reads a saved or typed trace as UTF-8, or as its byte order mark says.
+func ReadText(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	if len(text) > MaxFileSize {
+		return nil, errTooLarge
+	}
+	return text, err
+}
+
+// IsSaved tells the text of a saved trace, even a damaged one, from typed steps.
+func IsSaved(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) }
+
+// Parse decodes a saved trace, and checks that it hangs together: every node,
+// kind and phase exists, every step suits its node's phase, and every message
+// that a step takes is in flight.
+func Parse(text []byte) (*Trace, error) {
+	// A newer format may differ in everything but its version.
+	var version struct{ Format int }
+	var size struct{ Steps []struct{} }
+	var syntax *json.SyntaxError
+	err := json.Unmarshal(text, &version)
+	switch {
+	case !IsSaved(text):
+		return nil, errors.New("not a saved trace: it does not start with {")
+	case errors.As(err, &syntax) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF):
+		return nil, fmt.Errorf("the trace is cut off: it ends in the middle, at line %d", lineAt(text, syntax.Offset))
+	case syntax != nil:
+		return nil, fmt.Errorf("the trace is damaged at line %d: %w", lineAt(text, syntax.Offset), err)
+	case version.Format < 1:
+		return nil, errors.New(`not a saved trace: it has no "format" version`)
+	case version.Format > FormatVersion:
+		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck", version.Format, FormatVersion)
+	case json.Unmarshal(text, &size) == nil && len(size.Steps) > MaxSteps:
+		return nil, errTooLong
+	}
+
+	t := new(Trace)
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(t); err == nil {
+		err = t.validate()
+	}
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s cannot be a JSON %s (line %d)", mistyped.Field, mistyped.Value, lineAt(text, mistyped.Offset))
+	}
+	if err != nil {
+		return nil, errors.New("the trace is damaged: " + printable.Line(err.Error()))
+	}
+	return t, nil
+}
+
+// lineAt is the line of the last of the first n bytes.
+func lineAt(text []byte, n int64) int { return 1 + bytes.Count(text[:max(n-1, 0)], []byte("\n")) }

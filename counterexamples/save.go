@@ -1,0 +1,131 @@
+package counterexamples
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// Save writes the trace into dir, which it makes if need be, under a name such as
+// voting-n3-deadlock.json. It replaces nothing but a trace of the same protocol,
+// settings and property.
+func (t *Trace) Save(dir string) (path string, err error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	name := filepath.Join(dir, t.fileName())
+	path = name + ".json"
+	for n := 2; ; n++ {
+		if free, err := t.mayReplace(path); err != nil {
+			return "", err
+		} else if free {
+			break
+		}
+		path = fmt.Sprintf("%s-%d.json", name, n)
+	}
+	var data bytes.Buffer
+	if err := t.WriteJSON(&data); err != nil {
+		return "", err
+	}
+	if err := writeAtomically(path, data.Bytes()); err != nil {
+		return "", fmt.Errorf("write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	return path, nil
+}
+
+func (t *Trace) mayReplace(path string) (bool, error) {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return false, err
+	}
+	old, err := Load(path)
+	return err == nil && bytes.Equal(old.identity(), t.identity()), nil
+}
+
+// identity is equal for two traces if the same command makes both.
+func (t *Trace) identity() []byte {
+	same := Trace{Protocol: t.Protocol, Options: t.Options, Settings: t.Settings, Bounds: t.Bounds, Property: t.Property, Find: t.Find}
+	if t.ByHand {
+		same.Steps, same.Cycle = t.Steps, t.Cycle
+	}
+	identity, _ := json.Marshal(same) // it holds nothing that JSON cannot
+	return identity
+}
+
+var unsafeInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// fileName differs between configurations, so that runs side by side do not
+// compete for a name. What it cannot spell out, it stands for by a hash.
+func (t *Trace) fileName() string {
+	const longest = 100
+	words := append(append([]string{t.Protocol}, t.settingWords()...), cmp.Or(t.Property, "run"))
+	spelled := strings.Join(words, "-")
+	name := unsafeInName.ReplaceAllString(strings.ToLower(spelled), "-")
+	name = strings.Trim(name[:min(len(name), longest)], "-")
+	if name != spelled || t.Find != "" || t.ByHand || len(t.Bounds) > 0 {
+		name += fmt.Sprintf("-%.4x", sha256.Sum256(t.identity()))
+	}
+	return name
+}
+
+func (t *Trace) settingWords() []string {
+	s, f := t.Settings, t.Settings.Faults
+	words := []string{fmt.Sprint("n", s.Nodes)}
+	add := func(unusual bool, word ...any) {
+		if unusual {
+			words = append(words, strings.ReplaceAll(fmt.Sprint(word...), ",", "-"))
+		}
+	}
+	requesters := ""
+	for _, node := range s.Requesters {
+		requesters += strings.ToLower(node.String())
+	}
+	add(len(s.Requesters) < s.Nodes || !slices.IsSorted(s.Requesters), requesters)
+	rounds, _ := s.Rounds.MarshalText()
+	add(!slices.Equal(s.Rounds, model.Rounds{1}), "rounds-", string(rounds))
+	add(t.Needs != 0, "net-", s.Network)
+	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
+		words = append(words, name, t.Options[name])
+	}
+	add(f.Crashes > 0, "crashes", f.Crashes)
+	add(s.CrashIdleOnly, "idle")
+	add(f.Restarts > 0, "restarts", f.Restarts)
+	add(f.Drops > 0, "drops", f.Drops)
+	add(f.Duplicates > 0, "dups", f.Duplicates)
+	add(f.Suspicions > 0, "suspicions", f.Suspicions)
+	add(f.Leaves > 0, "leaves", f.Leaves)
+	add(f.Joins > 0, "joins", f.Joins)
+	add(s.NoPrompts, "noprompts")
+	return words
+}
+
+// writeAtomically leaves path as it was, or complete. os.CreateTemp would make the
+// file private, whatever the user's umask.
+func writeAtomically(path string, data []byte) error {
+	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err := cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}

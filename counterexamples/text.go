@@ -1,0 +1,188 @@
+package counterexamples
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// cycleMark stands before the first step of a cycle, in reports and typed traces.
+const cycleMark = "repeat for ever:"
+
+// widestColumn keeps one long step from pushing every note off the screen.
+const widestColumn = 48
+
+// WriteText writes the trace for a terminal: what was assumed, the numbered
+// steps, and why they are wrong.
+func (t *Trace) WriteText(w io.Writer) error {
+	lines := []string{t.Heading(), t.Assumptions()}
+	for _, paragraph := range [][]string{t.stepLines(), t.Explanation, t.stuckLines()} {
+		if len(paragraph) > 0 {
+			lines = append(append(lines, ""), paragraph...)
+		}
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(printable.Line(strings.TrimRight(line, " ")) + "\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// Heading says in one line what the trace shows.
+func (t *Trace) Heading() string {
+	length := english.Plural(len(t.Steps)-t.Cycle, "step", "")
+	if t.Cycle > 0 {
+		length += fmt.Sprintf(" and a cycle of %d", t.Cycle)
+	}
+	if t.Shortest {
+		length += " (shortest)"
+	}
+	switch {
+	case t.Property == "":
+		return "a run of " + length
+	case t.Property == Mistake:
+		return "a mistake in the protocol's code, reached in " + length
+	case t.Find != "":
+		return "found in " + length + ": " + printable.Line(t.Find)
+	}
+	return printable.Line(t.Property) + " violated in " + length
+}
+
+// Assumptions names the protocol, its options and the settings, in one line.
+func (t *Trace) Assumptions() string {
+	line := t.Protocol
+	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
+		line += " " + name + "=" + t.Options[name]
+	}
+	line += ", " + t.Settings.String()
+	if len(t.Bounds) > 0 {
+		line += ", within " + english.WordSeries(t.Bounds, "and")
+	}
+	return printable.Line(line)
+}
+
+// stepLines can be pasted as a typed trace, in which the notes are comments.
+func (t *Trace) stepLines() (lines []string) {
+	digits, column := len(strconv.Itoa(len(t.Steps))), 0
+	for _, step := range t.Steps {
+		if width := utf8.RuneCountInString(step.Text); width <= widestColumn {
+			column = max(column, width)
+		}
+	}
+	margin := strings.Repeat(" ", digits+4)
+	for _, sent := range batches(t.Sends) {
+		lines = append(lines, fmt.Sprintf("%s# at the start, %v sends %s to %s", margin, sent.From, sent.Text, list(sent.receivers)))
+	}
+	for i, note := range t.Notes() {
+		if i == len(t.Steps)-t.Cycle {
+			lines = append(lines, "  "+cycleMark)
+		}
+		if note != "" {
+			note = "# " + note
+		}
+		lines = append(lines, fmt.Sprintf("  %*d  %-*s  %s", digits, i+1, column, t.Steps[i].Text, note))
+	}
+	return lines
+}
+
+// Notes says for each step what it did, such as "enters; sends VOTE to P1 P2".
+func (t *Trace) Notes() []string {
+	nodes, notes := slices.Clone(t.Nodes), make([]string, len(t.Steps))
+	for i, step := range t.Steps {
+		before := nodes[t.index(step.Node)]
+		nodes[t.index(step.Node)] = step.After
+		var did []string
+		if step.Failed {
+			did = append(did, "fails")
+		}
+		if step.After.is(model.Critical) && !before.is(model.Critical) {
+			did = append(did, "enters")
+		}
+		for _, sent := range batches(step.Sends) {
+			for j, to := range sent.receivers {
+				if nodes[t.index(sent.to[j])].is(model.Down) {
+					sent.receivers[j] = to + " (down)"
+				}
+			}
+			did = append(did, fmt.Sprintf("sends %s to %s", sent.Text, list(sent.receivers)))
+		}
+		notes[i] = printable.Line(strings.Join(append(did, timerNotes(before, step)...), "; "))
+	}
+	return notes
+}
+
+func timerNotes(before NodeState, step Step) (notes []string) {
+	if step.After.is(model.Down) || step.Failed {
+		return nil
+	}
+	fired := func(timer string) bool { return step.Text == describeTimer(step.Node, timer) }
+	for _, timer := range before.Timers {
+		if !fired(timer) && !slices.Contains(step.After.Timers, timer) {
+			notes = append(notes, "cancels timer "+timer)
+		}
+	}
+	for _, timer := range step.After.Timers {
+		if fired(timer) || !slices.Contains(before.Timers, timer) {
+			notes = append(notes, "arms timer "+timer)
+		}
+	}
+	return notes
+}
+
+// A batch is messages that read the same and were sent one after another.
+type batch struct {
+	Message
+	to        []model.Node
+	receivers []string
+}
+
+// batches leaves out notices, which no node chooses to send.
+func batches(sends []Message) (all []batch) {
+	for _, m := range sends {
+		if m.Notice {
+			continue
+		}
+		if len(all) == 0 || all[len(all)-1].Text != m.Text || all[len(all)-1].From != m.From {
+			all = append(all, batch{Message: m})
+		}
+		last := &all[len(all)-1]
+		last.to, last.receivers = append(last.to, m.To), append(last.receivers, m.To.String())
+	}
+	return all
+}
+
+func list(words []string) string { return strings.Join(words, " ") }
+
+// stuckLines shows, of a deadlock, each node that waits or that holds anything.
+func (t *Trace) stuckLines() (lines []string) {
+	if t.Property != properties.Deadlock && (t.Property != properties.Starvation || t.Cycle > 0) {
+		return nil
+	}
+	width, informative := len(model.Node(t.Settings.Nodes).String()), false
+	for _, node := range t.Final() {
+		var vars []string
+		for _, v := range node.Vars {
+			if !v.Zero {
+				vars, informative = append(vars, v.Name+"="+v.Value), true
+			}
+		}
+		if vars != nil || !node.is(model.Idle) {
+			lines = append(lines, fmt.Sprintf("  %-*v  %-7s  %s", width, node.Node, node.Phase, strings.Join(vars, "  ")))
+		}
+	}
+	if !informative {
+		return nil
+	}
+	return lines
+}
