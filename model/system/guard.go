@@ -64,7 +64,7 @@ func (s *System) remember(c Call, problem string) *Mistake {
 	s.watch.mu.Lock()
 	defer s.watch.mu.Unlock()
 	mistake := c.blame(problem)
-	all := map[string]*Mistake{string(s.appendCallKey(nil, c)): mistake}
+	all := map[string]*Mistake{string(s.AppendCallKey(nil, c)): mistake}
 	if known := s.watch.mistakes.Load(); known != nil {
 		maps.Copy(all, *known)
 	}
@@ -74,7 +74,7 @@ func (s *System) remember(c Call, problem string) *Mistake {
 
 func (s *System) knownMistake(c *Call) *Mistake {
 	if known := s.watch.mistakes.Load(); known != nil {
-		return (*known)[string(s.appendCallKey(nil, *c))]
+		return (*known)[string(s.AppendCallKey(nil, *c))]
 	}
 	return nil
 }

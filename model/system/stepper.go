@@ -26,7 +26,8 @@ type Call struct {
 	Down model.Set
 }
 
-func (s *System) appendCallKey(dst []byte, c Call) []byte {
+// AppendCallKey appends bytes that are equal only for calls with the same outcome.
+func (s *System) AppendCallKey(dst []byte, c Call) []byte {
 	dst = c.Message.AppendKey(c.Local.AppendKey(append(dst, byte(c.Kind), byte(c.Node))))
 	dst = plain.AppendString(dst, c.Timer+c.Down.String())
 	if c.Prompter != nil && c.Prompter.Clock > c.Local.Clock {

@@ -1,0 +1,169 @@
+package counterexamples
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// Shrink takes steps, requests, faults and prompts out of a run that violates a
+// property, or ends in a [system.Mistake], until none can go without losing that
+// ending. The result is never longer, stays within the protocol's bounds, and
+// depends on the arguments alone; if ctx ends, it is the best so far. It need not
+// be the shortest run there is. A run with no such ending is returned as it came.
+func Shrink(ctx context.Context, sys *system.System, p properties.Property, run Run) Run {
+	run.Shortest = false
+	s := &shrinker{ctx: ctx, stage: newStage(sys, p)}
+	if !s.adopt(run) {
+		return run
+	}
+	for before := (size{}); before != s.best.size() && ctx.Err() == nil; {
+		before = s.best.size()
+		s.thin(s.choicesByNode)
+		s.thin(func() [][]int { return singly(s.where(isChoice)) })
+		s.shiftCycle()
+		s.thin(s.stepsByNode)
+		s.thin(func() [][]int { return singly(s.where(func(system.Step) bool { return true })) })
+		s.dropPrompts()
+		s.deleteSingleSteps()
+	}
+	return s.best.Run
+}
+
+// A shrinker holds the smallest run so far, and tries smaller ones.
+type shrinker struct {
+	ctx context.Context
+	*stage
+	best *script
+}
+
+// A size orders runs. Every accepted change lowers it, so shrinking ends.
+type size struct{ steps, choices int }
+
+func (a size) less(b size) bool { return cmp.Or(a.steps-b.steps, a.choices-b.choices) < 0 }
+
+func (s *script) size() size {
+	total := size{steps: len(s.Steps)}
+	for _, step := range s.Steps {
+		if isChoice(step) {
+			total.choices++
+		}
+		if isPrompted(step) {
+			total.choices++
+		}
+	}
+	return total
+}
+
+// isChoice reports whether a step is a request or a fault, which no run needs to take.
+func isChoice(step system.Step) bool { return !system.Obligatory(step.Kind) }
+
+func isPrompted(step system.Step) bool { return step.Kind == model.Request && step.Peer != 0 }
+
+// adopt makes a run the best, if it has one of the endings that can be kept.
+func (s *shrinker) adopt(run Run) bool {
+	// A mistake comes first, since the run may violate the property on its way there.
+	for _, s.wanted = range []ending{mistaken, violated} {
+		take := s.play(len(run.Steps))
+		if take.literally(run); take.ending == s.wanted {
+			s.best, s.onlyFamiliar = &take.script, true
+			return true
+		}
+	}
+	return false
+}
+
+// try plays a variant of the best run, and keeps it if it is smaller and ends alike.
+func (s *shrinker) try(direct func(*take)) bool {
+	if s.ctx.Err() != nil {
+		return false
+	}
+	take := s.play(len(s.best.Steps))
+	if direct(take); take.ending != s.wanted || !take.size().less(s.best.size()) {
+		return false
+	}
+	s.best = &take.script
+	return true
+}
+
+// thin takes out as many groups of steps as it can: large batches first, and the
+// latest first, since less depends on them.
+func (s *shrinker) thin(list func() [][]int) {
+	groups := list()
+	for batch := len(groups); batch > 0; {
+		batch = (batch + 1) / 2
+		for end := len(groups); end > 0 && s.ctx.Err() == nil; end = min(end-batch, len(groups)) {
+			omitted := make([]bool, len(s.best.Steps))
+			for _, i := range slices.Concat(groups[max(end-batch, 0):end]...) {
+				omitted[i] = true
+			}
+			if s.try(func(t *take) { t.follow(s.best, omitted) }) {
+				groups = list()
+			}
+		}
+		if batch == 1 {
+			return
+		}
+	}
+}
+
+func (s *shrinker) where(wanted func(system.Step) bool) (places []int) {
+	for i, step := range s.best.Steps {
+		if wanted(step) {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func singly(places []int) [][]int { return slices.Collect(slices.Chunk(places, 1)) }
+
+func (s *shrinker) choicesByNode() [][]int { return s.byNode(isChoice) }
+
+func (s *shrinker) stepsByNode() [][]int { return s.byNode(func(system.Step) bool { return true }) }
+
+func (s *shrinker) byNode(wanted func(system.Step) bool) [][]int {
+	sys := s.start.System()
+	groups := make([][]int, len(sys.Nodes()))
+	for _, i := range s.where(wanted) {
+		at := sys.Index(s.best.Steps[i].Node)
+		groups[at] = append(groups[at], i)
+	}
+	return slices.DeleteFunc(groups, func(g []int) bool { return g == nil })
+}
+
+// shiftCycle starts the cycle earlier, where the steps before it already repeat.
+func (s *shrinker) shiftCycle() {
+	for by := len(s.best.Steps) - s.best.Cycle; s.best.Cycle > 0 && by > 0; {
+		kept := len(s.best.Steps) - by
+		if kept < s.best.Cycle || !s.try(func(t *take) { t.literally(Run{Steps: s.best.Steps[:kept], Cycle: s.best.Cycle}) }) {
+			by /= 2
+		}
+	}
+}
+
+func (s *shrinker) dropPrompts() {
+	for i := 0; i < len(s.best.Steps); i++ { //nolint:intrange // the run gets shorter
+		if isPrompted(s.best.Steps[i]) {
+			run := Run{Steps: slices.Clone(s.best.Steps), Cycle: s.best.Cycle}
+			run.Steps[i].Peer = 0
+			s.try(func(t *take) { t.literally(run) })
+		}
+	}
+}
+
+// deleteSingleSteps leaves all other steps as they are written, so that a later
+// delivery may get a different message, which [take.follow] avoids.
+func (s *shrinker) deleteSingleSteps() {
+	for i := len(s.best.Steps) - 1; i >= 0; i = min(i, len(s.best.Steps)) - 1 {
+		run := Run{Steps: slices.Concat(s.best.Steps[:i], s.best.Steps[i+1:]), Cycle: s.best.Cycle}
+		if i >= len(s.best.Steps)-run.Cycle {
+			run.Cycle--
+		}
+		s.try(func(t *take) { t.literally(run) })
+	}
+}
