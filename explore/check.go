@@ -33,6 +33,10 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 	}
 	plan.workers = cmp.Or(plan.workers, runtime.GOMAXPROCS(0))
 
+	if err := plan.checkMode(); err != nil {
+		return nil, err
+	}
+
 	p = p.WithRules(plan.rules...)
 	sys, err := system.New(p, plan.settings)
 	if err != nil {
@@ -46,7 +50,11 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 	for _, bound := range properties.Bounds(p) {
 		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))
 	}
-	if err := plan.searchExhaustively(ctx, sys, chosen, report); err != nil {
+	search := plan.searchExhaustively
+	if plan.random.on {
+		search = plan.searchRandomly
+	}
+	if err := search(ctx, sys, chosen, report); err != nil {
 		return nil, err
 	}
 	return report, nil

@@ -18,6 +18,7 @@ type plan struct {
 	noReduce  bool
 	tally     bool
 	progress  func(Progress)
+	random    randomPlan
 }
 
 // Settings sets all the bounds and assumptions at once.

@@ -32,6 +32,8 @@ type Report struct {
 	Results []Result
 	// Coverage is set by [CountSteps].
 	Coverage *Coverage
+	// Sample is set by a [Random] search.
+	Sample *Sample
 }
 
 // A Result is the verdict on one property.
@@ -42,8 +44,10 @@ type Result struct {
 	Verdict Verdict
 	// Rounds is the bound that the verdict is about.
 	Rounds model.Rounds
-	// States is how many the search visited.
+	// States is how many the search visited. A random one counts each visit.
 	States int64
+	// Runs is how many a random search judged, up to the one that violates the property.
+	Runs int64
 	// Reduced is whether it left out states that it proved to be equivalent.
 	Reduced bool
 	// Trace is set if the property is violated. It has been replayed.
@@ -81,6 +85,8 @@ type Progress struct {
 	Task   string
 	States int64
 	Memory int64
+	// Runs is how many of its PlannedRuns a random search has made.
+	Runs, PlannedRuns int64
 }
 
 // A MistakeError is a fault in a protocol's code, such as a panic or a step that
