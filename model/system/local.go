@@ -125,7 +125,7 @@ func Collect(values *[]int) Renumbering {
 // Squeeze returns the renumbering under which states with unbounded requests are
 // compared. Above the slowest clock it keeps distances; at or below it, where no
 // new value can arise, only the order of the values in use. Zero stays zero.
-// A node that may come back counts as a clock at zero.
+// A node that has yet to join counts as a clock at zero.
 func Squeeze(inUse []int, slowest int) Renumbering {
 	old := slices.DeleteFunc(append([]int{0, slowest}, inUse...), func(v int) bool { return v > slowest })
 	slices.Sort(old)

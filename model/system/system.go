@@ -179,4 +179,7 @@ func (s *System) Index(n model.Node) int {
 func (s *System) Unbounded() bool { return slices.Contains(s.settings.Rounds, model.Unbounded) }
 
 // Renumbers reports whether states are the same up to a [Renumbering] of clocks.
-func (s *System) Renumbers() bool { return s.about.Clocked && s.Unbounded() }
+// A restart sets a clock back, so that any value may arise again.
+func (s *System) Renumbers() bool {
+	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0
+}
