@@ -84,17 +84,34 @@ func (p Protocol) WithOption(name, value string) (Protocol, error) {
 		if names = append(names, option.Name); option.Name != name {
 			continue
 		}
-		original := reflect.Indirect(p.value)
-		changed := reflect.New(original.Type())
-		changed.Elem().Set(original)
-		err := option.parse(value, changed.Elem().FieldByIndex(option.field.Index))
-		if p.value.Kind() != reflect.Pointer {
-			changed = changed.Elem()
-		}
-		p.value = changed
-		return p, err
+		p, fields := p.copied()
+		return p, option.parse(value, fields.FieldByIndex(option.field.Index))
 	}
 	return p, suggest.Unknown(p.About().Name+" option", name, names)
+}
+
+// WithoutOptions returns the protocol with every option at its zero value.
+func (p Protocol) WithoutOptions() Protocol {
+	if p.err != nil {
+		return p
+	}
+	cleared, fields := p.copied()
+	for _, option := range p.Options() {
+		fields.FieldByIndex(option.field.Index).SetZero()
+	}
+	return cleared
+}
+
+// copied returns a copy of the protocol, and its fields, which can be set.
+func (p Protocol) copied() (Protocol, reflect.Value) {
+	original := reflect.Indirect(p.value)
+	changed := reflect.New(original.Type())
+	changed.Elem().Set(original)
+	if p.value.Kind() != reflect.Pointer {
+		changed = changed.Elem()
+	}
+	p.value = changed
+	return p, reflect.Indirect(changed)
 }
 
 func (o Option) parse(text string, field reflect.Value) error {

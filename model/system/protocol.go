@@ -78,6 +78,9 @@ func (p Protocol) About() model.About {
 	return about
 }
 
+// Value is the [model.Protocol] that was wrapped.
+func (p Protocol) Value() reflect.Value { return p.value }
+
 // IsPrompter reports whether the protocol is a [model.Prompter].
 func (p Protocol) IsPrompter() bool { return p.prompter }
 
