@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -12,29 +13,45 @@ import (
 	"github.com/dmxcheck/dmxcheck/properties"
 )
 
-// explain says why the state that the trace has led to violates a property.
-func (t *Trace) explain(p properties.Property, w *system.World) []string {
+// explain says why the state that the trace has led to violates a property. It
+// cannot know what a message means, so it states only what the steps show.
+func (t *Trace) explain(p properties.Property, w *system.World) (lines []string) {
 	switch {
 	case p.Rule != nil:
-		return []string{fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name))}
+		lines = []string{fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name))}
 	case p.Name == properties.Mutex:
-		return []string{names(w.In(model.Critical)) + " are in the critical section together."}
+		lines = t.explainCrowd(w.In(model.Critical))
 	case p.Name == properties.FIFO:
-		return t.explainOvertaking(w)
+		lines = t.explainOvertaking(w)
+	default:
+		lines = t.explainDeadlock(w.In(model.Waiting))
 	}
-	return t.explainDeadlock(w)
+	return append(lines, t.mishaps()...)
+}
+
+func (t *Trace) explainCrowd(inside model.Set) []string {
+	var entries []string
+	for node := range inside.All() {
+		request := t.lastRequest(node)
+		entry := request + slices.IndexFunc(t.Steps[request:], func(s Step) bool { return s.Node == node && s.After.is(model.Critical) })
+		entries = append(entries, fmt.Sprintf("%v since step %d", node, entry+1))
+	}
+	return []string{fmt.Sprintf("%s are in the critical section together: %s.", names(inside, "and"), english.WordSeries(entries, "and"))}
 }
 
 func (t *Trace) explainOvertaking(w *system.World) (lines []string) {
 	for node := range w.In(model.Critical).All() {
 		for victim := range w.Ahead(node).All() {
+			earlier, later := t.lastRequest(victim), t.lastRequest(node)
 			lines = append(lines, fmt.Sprintf(
 				"%v overtook %v: it is inside while %v still waits, though %v's request (step %d) happened before %v's (step %d).",
-				node, victim, victim, victim, t.lastRequest(victim)+1, node, t.lastRequest(node)+1))
+				node, victim, victim, victim, earlier+1, node, later+1))
+			if between := t.chain(earlier, later); len(between) > 0 {
+				lines = append(lines, fmt.Sprintf("The one leads to the other by way of %s.", stepNumbers(between)))
+			}
 		}
 	}
-	prompted := slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Kind == model.Request.String() && s.Peer != 0 })
-	if sys := w.System(); prompted {
+	if sys := w.System(); slices.ContainsFunc(t.Steps, Step.prompted) {
 		lines = append(lines, "A prompt is a word between applications, outside the protocol; -prompts=false rules those out.")
 		if !sys.About().Clocked && !sys.Protocol().IsPrompter() {
 			lines = append(lines, "If the protocol keeps a clock of its own, give it a Prompted method, so that a prompt carries that clock.")
@@ -43,88 +60,83 @@ func (t *Trace) explainOvertaking(w *system.World) (lines []string) {
 	return lines
 }
 
+// chain returns the steps that carry word of one step to a later one, which it
+// happened before.
+func (t *Trace) chain(first, last int) (between []int) {
+	// The step in which a node got word, the same for a message's sender, and each such step's source.
+	heard, carried, source := map[model.Node]int{t.Steps[first].Node: first}, map[int]int{}, map[int]int{}
+	for i := first; i <= last; i++ {
+		step := t.Steps[i]
+		from, told := carried[step.Message]
+		if told = told && step.receives(); step.prompted() {
+			from, told = heard[step.Peer]
+		}
+		if _, knew := heard[step.Node]; told && !knew {
+			heard[step.Node], source[i] = i, from
+		}
+		for _, m := range step.Sends {
+			if from, knows := heard[m.From]; knows {
+				carried[m.ID] = from
+			}
+		}
+	}
+	for i := heard[t.Steps[last].Node]; i > first; i = source[i] {
+		if i != last {
+			between = append(between, i)
+		}
+	}
+	slices.Reverse(between)
+	return between
+}
+
 func (t *Trace) lastRequest(node model.Node) int {
 	for i, step := range slices.Backward(t.Steps) {
-		if step.Node == node && step.Kind == model.Request.String() {
+		if step.Node == node && step.kind() == model.Request {
 			return i
 		}
 	}
 	return 0
 }
 
-func (t *Trace) explainDeadlock(w *system.World) []string {
-	waiting := w.In(model.Waiting)
-	lines := []string{fmt.Sprintf("%s for ever: nobody is inside, no message is in flight and no timer is armed.", wait(waiting))}
-	for node := range waiting.All() {
-		if silent := t.unanswered(node); silent.Len() > 0 {
-			lines = append(lines, fmt.Sprintf("%v waits for %s, from whom it has had no answer.", node, names(silent)))
-		}
-	}
-	if down := w.In(model.Down); down.Len() > 0 {
-		lines = append(lines, fmt.Sprintf("%s %s down.", names(down), english.PluralWord(down.Len(), "is", "are")))
-	}
-	return lines
-}
-
-// unanswered returns the nodes that a node's latest request wrote to, and that
-// have not answered. An answer is a message that its sender sent on or after
-// receiving that one, and that is not part of a request of its own. Writing back
-// to a message, as when a vote is returned, opens the question again.
-func (t *Trace) unanswered(node model.Node) (silent model.Set) {
-	start := t.lastRequest(node)
-	questions, answers := map[int]bool{}, map[int]bool{}
-	var asked, informed model.Set
-	for i, step := range t.Steps[start:] {
-		delivers := step.Kind == model.Deliver.String() || step.Kind == model.Duplicate.String()
-		if delivers && questions[step.Message] {
-			informed.Add(step.Node)
-		}
-		answered := delivers && answers[step.Message]
-		if answered {
-			silent.Remove(step.Peer)
-		}
-		for _, m := range step.Sends {
-			switch {
-			case i == 0:
-				questions[m.ID] = true
-				asked.Add(m.To)
-				silent.Add(m.To)
-			case m.To == node && informed.Has(m.From) && step.Kind != model.Request.String() && !m.Notice:
-				answers[m.ID] = true
-			case answered && m.To == step.Peer && asked.Has(m.To):
-				silent.Add(m.To)
-			}
-		}
-	}
-	return silent
-}
-
-func (t *Trace) explainCycle(starved model.Set) []string {
+func (t *Trace) explainCycle(sys *system.System, starved model.Set) []string {
 	first := len(t.Steps) - t.Cycle
 	var served model.Set
 	for _, step := range t.Steps[first:] {
-		if step.After.Phase == model.Critical.String() {
+		if step.After.is(model.Critical) {
 			served.Add(step.Node)
 		}
 	}
 	others := "nobody enters"
 	if served.Len() > 0 {
-		others = fmt.Sprintf("%s %s again and again", names(served), english.PluralWord(served.Len(), "enters", "enter"))
+		others = fmt.Sprintf("%s %s again and again", names(served, "and"), english.PluralWord(served.Len(), "enters", "enter"))
 	}
-	return []string{
+	lines := []string{
 		fmt.Sprintf("%s for ever while %s: from step %d on, the run can repeat without end.", wait(starved), others, first+1),
 		"The repetition is fair: it puts off no message, timer or exit for ever.",
 	}
+	if sys.Renumbers() {
+		lines = append(lines, "Timestamps may grow from one lap to the next, but they compare in the same way.")
+	}
+	return append(lines, t.mishaps()...)
 }
 
 func wait(nodes model.Set) string {
-	return names(nodes) + " " + english.PluralWord(nodes.Len(), "waits", "wait")
+	return names(nodes, "and") + " " + english.PluralWord(nodes.Len(), "waits", "wait")
 }
 
-func names(nodes model.Set) string {
+func names(nodes model.Set, conjunction string) string {
 	var all []string
 	for node := range nodes.All() {
 		all = append(all, node.String())
 	}
-	return english.WordSeries(all, "and")
+	return english.WordSeries(all, conjunction)
+}
+
+// stepNumbers names steps by their indexes: "steps 2 and 5".
+func stepNumbers(indexes []int) string {
+	numbers := make([]string, len(indexes))
+	for i, index := range indexes {
+		numbers[i] = strconv.Itoa(index + 1)
+	}
+	return english.PluralWord(len(numbers), "step", "") + " " + english.WordSeries(numbers, "and")
 }

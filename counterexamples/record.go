@@ -1,7 +1,6 @@
 package counterexamples
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,55 +18,118 @@ type Run struct {
 	Cycle int
 	// Shortest is whether no shorter run violates the property.
 	Shortest bool
+	// ByHand is whether a person chose the steps. They then stay in their order.
+	ByHand bool
 }
 
 // Record replays a run and puts it in words. It fails unless the run ends by
 // violating the property, or in a fault of the protocol's code: then the trace's
-// Property is [Mistake].
+// Property is [Mistake]. Independent steps are put in the order that reads best.
 func Record(sys *system.System, p properties.Property, run Run) (*Trace, error) {
-	w := sys.Start()
-	t := begin(w, p)
-	t.Shortest, t.Cycle = run.Shortest, run.Cycle
-	bounds := properties.Bounds(sys.Protocol())
-	var before, cycleStart *system.World
-	var last system.Step
-	for i, step := range run.Steps {
-		if !w.Enabled(step, p.Name == properties.FIFO) {
-			return nil, fmt.Errorf("step %d of the %s trace cannot happen", i+1, p.Name)
-		}
-		if i == len(run.Steps)-run.Cycle {
-			cycleStart = w.Clone()
-		}
-		if last = step; p.IsScenario() {
-			before = w.Clone()
-		}
-		if err := t.take(w, step); err != nil {
-			return t.blame(err), nil
-		}
-		if out, err := properties.OutOfBounds(bounds, w); err != nil {
-			return t.blame(err), nil
-		} else if out {
-			return nil, fmt.Errorf("step %d of the %s trace leaves the bounds", i+1, p.Name)
-		}
+	t, err := record(sys, p, run, false)
+	if err != nil || run.ByHand {
+		return t, err
 	}
-	if cycleStart != nil {
-		starved, err := properties.Starved(cycleStart, run.Steps[len(run.Steps)-run.Cycle:])
-		if err != nil || starved.Len() == 0 {
-			return nil, cmp.Or(err, errors.New("nobody waits throughout the cycle"))
-		}
-		t.Explanation = t.explainCycle(starved)
+	run.Steps, run.Cycle = t.readingOrder(run.Steps), t.Cycle
+	// Each node ends in the same state, but the states on the way are new ones.
+	arranged, err := record(sys, p, run, true)
+	if err != nil || arranged.Property != t.Property || len(arranged.Steps) != len(t.Steps) ||
+		t.Property == Mistake && !slices.Equal(arranged.Explanation, t.Explanation) {
 		return t, nil
 	}
-	if _, err := properties.OutOfBounds(bounds, w); err != nil {
-		return t.blame(err), nil
+	return arranged, nil
+}
+
+// record keeps the order of the steps. If first is set, it also fails if the
+// property is violated before the last of them.
+func record(sys *system.System, p properties.Property, run Run, first bool) (*Trace, error) {
+	game := newPlayer(sys, p)
+	t := begin(game.w, p)
+	t.Shortest, t.Cycle, t.ByHand = run.Shortest, run.Cycle, run.ByHand
+	stem := len(run.Steps) - run.Cycle
+	var cycleStart *system.World
+	err := game.checkBounds()
+	for i := 0; err == nil && i < len(run.Steps); i++ {
+		if first {
+			if violated, err := game.violates(p); violated || err != nil {
+				return nil, fmt.Errorf("the %s trace goes wrong before its last step", p.Name)
+			}
+		}
+		step := run.Steps[i]
+		if !game.w.Enabled(step, p.Name == properties.FIFO) {
+			return nil, fmt.Errorf("step %d of the %s trace cannot happen", i+1, p.Name)
+		}
+		if i == stem {
+			cycleStart = game.w.Clone()
+		}
+		err = game.take(t, step)
 	}
-	if violated, err := p.Violated(before, last, w); err != nil {
-		return t.blame(err), nil
-	} else if !violated {
+
+	var starved model.Set
+	violated := false
+	if err == nil && cycleStart != nil {
+		starved, err = properties.Starved(cycleStart, run.Steps[stem:])
+	} else if err == nil {
+		violated, err = game.violates(p)
+	}
+	switch {
+	case isMistake(err):
+		if p.Rule != nil {
+			t.Checking = p.Name
+		}
+		t.blame(err)
+	case err != nil:
+		return nil, fmt.Errorf("the %s trace: %w", p.Name, err)
+	case starved.Len() > 0:
+		t.Explanation = t.explainCycle(sys, starved)
+	case violated:
+		t.Explanation = t.explain(p, game.w)
+	default:
 		return nil, fmt.Errorf("the trace does not violate %s", p.Name)
 	}
-	t.Explanation = t.explain(p, w)
 	return t, nil
+}
+
+func isMistake(err error) bool { return errors.As(err, new(*system.Mistake)) }
+
+// A player takes steps, and keeps what properties need to judge the last one.
+type player struct {
+	w, before *system.World
+	last      system.Step
+	bounds    []system.Rule
+	scenarios bool
+}
+
+func newPlayer(sys *system.System, judged ...properties.Property) *player {
+	return &player{
+		w: sys.Start(), bounds: properties.Bounds(sys.Protocol()),
+		scenarios: slices.ContainsFunc(judged, properties.Property.IsScenario),
+	}
+}
+
+var errOutOfBounds = errors.New("the run leaves the protocol's bounds")
+
+// take adds an enabled step to t. Its error is a mistake, or errOutOfBounds.
+func (p *player) take(t *Trace, step system.Step) error {
+	if p.last = step; p.scenarios {
+		p.before = p.w.Clone()
+	}
+	if err := t.take(p.w, step); err != nil {
+		return err
+	}
+	return p.checkBounds()
+}
+
+func (p *player) checkBounds() error {
+	out, err := properties.OutOfBounds(p.bounds, p.w)
+	if out {
+		return errOutOfBounds
+	}
+	return err
+}
+
+func (p *player) violates(property properties.Property) (bool, error) {
+	return property.Violated(p.before, p.last, p.w)
 }
 
 // Transcribe puts in words a run that a person chose, and judges nothing. The

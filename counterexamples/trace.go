@@ -29,6 +29,8 @@ type Trace struct {
 	Bounds []string `json:"bounds,omitempty"`
 	// Property is the one violated. It is empty for a run that is only a run.
 	Property string `json:"property,omitempty"`
+	// Checking, in a [Mistake], is the protocol's rule that was being checked, if any.
+	Checking string `json:"checking,omitempty"`
 	// Find is the expression of -find, if that is what was being checked.
 	Find string `json:"find,omitempty"`
 	// Says is what would be true if the property held.
@@ -124,3 +126,22 @@ func (s Step) kind() model.Kind {
 }
 
 func (n NodeState) is(phase model.Phase) bool { return n.Phase == phase.String() }
+
+// messages returns all that the run sends, by ID.
+func (t *Trace) messages() map[int]Message {
+	all := map[int]Message{}
+	for _, m := range t.Sends {
+		all[m.ID] = m
+	}
+	for _, step := range t.Steps {
+		for _, m := range step.Sends {
+			all[m.ID] = m
+		}
+	}
+	return all
+}
+
+// receives reports whether the step hands its node a message or a notice.
+func (s Step) receives() bool { return s.Message != 0 && s.kind() != model.Drop }
+
+func (s Step) prompted() bool { return s.Peer != 0 && s.kind() == model.Request }

@@ -127,7 +127,7 @@ func (a *audit) step(s Step) error {
 		return fmt.Errorf("there is no phase %q", s.After.Phase)
 	}
 	if after := a.phases[s.Node]; s.Failed && after != before || !s.Failed && !leads(kind, before, after) {
-		return fmt.Errorf("a %v step cannot take %v from %v to %v", kind, s.Node, before, after)
+		return fmt.Errorf("no %v step takes %v from %v to %v", kind, s.Node, before, after)
 	}
 	for _, m := range s.Sends {
 		// A node that comes up is sent the notices that it missed.

@@ -1,0 +1,5 @@
+package counterexamples
+
+import "github.com/dmxcheck/dmxcheck/model/system"
+
+func (t *Trace) ReadingOrder(steps []system.Step) []system.Step { return t.readingOrder(steps) }

@@ -1,0 +1,127 @@
+package counterexamples_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+func worldAfter(p system.Protocol, settings model.Settings, steps string) *system.World {
+	sys := must(system.New(p, settings))
+	w := sys.Start()
+	for _, step := range must(script(steps).Follow(sys)) {
+		must(w.Do(step))
+	}
+	return w
+}
+
+func TestMatch(t *testing.T) {
+	// P1's REQUEST and REPLY are on their way to P2.
+	const steps = "P1 requests; P2 requests; P1 <- P2"
+	unordered := worldAfter(lamport, model.Settings{Nodes: 3, Network: model.Unordered, Faults: model.Faults{Drops: 1}}, steps)
+	for words, want := range map[string]string{
+		"P2 <- P1  REQUEST ts=1":                 "P2 <- P1  REQUEST ts=1",
+		"p2<-p1 request TS = 1":                  "P2 <- P1  REQUEST ts=1",
+		"12.\tP2\u00a0← P1 ts=1 // my guess":     "P2 <- P1  REQUEST ts=1",
+		"  4  P2 <- P1  REPLY  # it is not lost": "P2 <- P1  REPLY",
+		"P2 <- reply":                            "P2 <- P1  REPLY",
+		"P2 <- P1 REPLY stamp=1":                 "P2 <- P1  REPLY",
+		"P2 <- P1 reply lost":                    "P2 <- P1  REPLY (lost)",
+		"P3 <- P1":                               "P3 <- P1  REQUEST ts=1",
+		"P3 <- P1 (lost)":                        "P3 <- P1  REQUEST ts=1 (lost)",
+		"P3 request":                             "P3 requests",
+		"P3 requests prompted by p2":             "P3 requests, prompted by P2",
+	} {
+		if step, err := counterexamples.Match(unordered, words, true); err != nil || counterexamples.Describe(unordered, step) != want {
+			t.Errorf("%q: got %v, %v", words, step, err)
+		}
+	}
+	for words, want := range map[string]string{
+		"P2 <- P1":               "could be any of these:\n  P2 <- P1  REQUEST ts=1\n  P2 <- P1  REPLY",
+		"P3 requests prompted":   "could be any of these:\n  P3 requests, prompted by P1\n",
+		"P2 <- P1 REQUEST ts=11": "cannot happen. These could:\n  P2 <- P1  REQUEST ts=1\n",
+		"P2 <- P1 REP":           "cannot happen.",
+		"P2 <- P3":               "nothing is in flight from P3 to P2",
+		"P3 <- P1 duplicate":     "the settings allow up to 1 lost message",
+		"P4 requests":            "there is no P4 when N=3",
+		"P1 exits":               "P1 is waiting",
+		"P1 enters":              "a node enters within the step that lets it",
+		"P1 -> P2":               "is not a step",
+		"P0 exits":               "is not a node",
+	} {
+		_, err := counterexamples.Match(unordered, words, true)
+		wantError(t, err, want)
+	}
+	_, err := counterexamples.Match(unordered, "P3 requests, prompted by P1", false)
+	wantError(t, err, "only while fifo is checked")
+	_, err = counterexamples.Match(worldAfter(lamport, model.Settings{Nodes: 3}, steps), "P2 <- P1 REPLY", true)
+	wantError(t, err, "on a fifo network, REQUEST ts=1 is the next from P1 to P2")
+}
+
+func TestParseScriptRefuses(t *testing.T) {
+	for text, want := range map[string]string{
+		"# nothing\r\n\r\n":              "there are no steps",
+		"P1 requests\r\rhello":           `line 3: "hello" is not a step`,
+		"P1 requests\nrepeat:":           "no steps after",
+		"repeat\nP1 requests\nREPEAT":    "line 3: a trace can have only one cycle",
+		"P1 " + strings.Repeat("x", 2e6): "line 1 is longer than the limit",
+	} {
+		_, err := counterexamples.ParseScript([]byte(text))
+		wantError(t, err, want)
+	}
+}
+
+// drawRun draws a system, and a run of it that stays within its bounds.
+func drawRun(t *rapid.T, prompts bool) (*system.System, []system.Step) {
+	settings := model.Settings{Nodes: 3, Rounds: model.Rounds{2}, Network: model.Network(rapid.IntRange(1, 3).Draw(t, "network"))}
+	p := rapid.SampledFrom([]system.Protocol{lamport, voting, central, ring}).Draw(t, "protocol")
+	if rapid.Bool().Draw(t, "faults") {
+		settings.Faults = everyFault
+		p = system.Of(busybody{Word: rapid.SampledFrom([]string{"", " #1", " # a // b", " (lost", ")", "\t"}).Draw(t, "word")})
+	}
+	sys := must(system.New(p, settings))
+	var steps []system.Step
+	for w := sys.Start(); len(steps) < 30 && len(w.Steps(prompts)) > 0; {
+		steps = append(steps, rapid.SampledFrom(w.Steps(prompts)).Draw(t, "step"))
+		must(w.Do(steps[len(steps)-1]))
+	}
+	return sys, steps
+}
+
+var reportedStep = regexp.MustCompile(`(?m)^ +(\d|#|repeat).*\n`)
+
+func TestReportsAndFilesGiveBackTheRun(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sys, steps := drawRun(t, true)
+		trace := must(counterexamples.Transcribe(sys, steps))
+		pasted := strings.Join(reportedStep.FindAllString(textOf(trace), -1), "")
+		for how, s := range map[string]counterexamples.Script{
+			"pasted": must(counterexamples.ParseScript([]byte(pasted))),
+			"saved":  must(counterexamples.Parse(fileOf(trace))).Script(),
+		} {
+			if again, err := s.Follow(sys); err != nil || wordsOf(must(counterexamples.Transcribe(sys, again))) != wordsOf(trace) {
+				t.Fatalf("%s, this reads as %v, %v:\n%s", how, again, err, pasted)
+			}
+		}
+	})
+}
+
+func FuzzParseScript(f *testing.F) {
+	f.Add("1. p1 REQUESTS # first\r\nS1<-p1 request (lost)\nrepeat for ever:\nP2 requests, prompted by P1\nP1 timer\nP2 ← P1 stamp=0")
+	sys := must(system.New(system.Of(busybody{}), model.Settings{Nodes: 3, Faults: everyFault}))
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := counterexamples.ParseScript([]byte(text))
+		if err == nil {
+			_, err = s.Follow(sys)
+		}
+		if err != nil && strings.ContainsAny(err.Error(), "\x1b\r") {
+			t.Errorf("a control character in %q", err)
+		}
+	})
+}

@@ -1,0 +1,214 @@
+package counterexamples
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// System returns today's code under the trace's options and settings.
+func (t *Trace) System(p system.Protocol) (sys *system.System, err error) {
+	p = p.WithoutOptions()
+	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
+		if p, err = p.WithOption(name, t.Options[name]); err != nil {
+			return nil, err
+		}
+	}
+	return system.New(p, t.Settings)
+}
+
+// Judges returns what a replay of the trace is judged by: its own property first,
+// and then those checked by default, so that a fix cannot trade one bug for another.
+// Many a sound lock does not promise fifo, so that is left out, unless the trace is
+// about it or about nothing. For a trace with Find, p must have that rule added.
+func (t *Trace) Judges(p system.Protocol) ([]properties.Property, error) {
+	defaults, err := properties.Select(p)
+	if err != nil || t.Property == "" {
+		return defaults, err
+	}
+	var names []string
+	if t.Property != Mistake {
+		names = append(names, t.Property)
+	} else if t.Checking != "" {
+		names = append(names, t.Checking)
+	}
+	for _, property := range defaults {
+		if property.Name != properties.FIFO {
+			names = append(names, property.Name)
+		}
+	}
+	return properties.Select(p, names...)
+}
+
+// An Outcome is what came of following a [Script].
+type Outcome struct {
+	// Run has every step that was taken, and no Property.
+	Run *Trace
+	// Violations has a trace for each property violated, in the order given, up to
+	// the step that first violates it. A [Mistake], which ends the run, comes first.
+	Violations []*Trace
+	// Stuck says why the script could not be followed to its end, if it could not:
+	// a [*StepError], a step out of bounds, or a cycle that is none.
+	Stuck error
+	// Prompted is the number of the first prompted step, or 0. From there on
+	// only fifo is judged: no other property knows prompts.
+	Prompted int
+}
+
+// Replay takes the script's steps, and judges every state on the way. It checks
+// that each step is deterministic and returns. The only error is that of ctx.
+func (s Script) Replay(ctx context.Context, sys *system.System, judged []properties.Property) (*Outcome, error) {
+	return s.replay(ctx, sys, judged, false)
+}
+
+// Approximate is Replay for a protocol that may have changed since the script was
+// written. For a step that cannot happen it takes the first of the same kind
+// between the same nodes, or none; and at the end it lets the messages in flight
+// arrive. Stuck names the first such step. A violation is a real one all the same.
+func (s Script) Approximate(ctx context.Context, sys *system.System, judged []properties.Property) (*Outcome, error) {
+	return s.replay(ctx, sys, judged, true)
+}
+
+func (s Script) replay(ctx context.Context, sys *system.System, judged []properties.Property, loosely bool) (*Outcome, error) {
+	return system.Guard(ctx, sys, func(ctx context.Context) (*Outcome, error) {
+		r := &referee{player: newPlayer(sys, judged...), judged: judged, verifier: sys.NewStepper(), found: map[string]Run{}}
+		r.Run = begin(r.w, properties.Property{})
+		r.Run.ByHand = true
+		r.judge(r.checkBounds())
+		r.follow(ctx, s, loosely)
+		if loosely {
+			r.settle(ctx)
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		r.conclude()
+		return &r.Outcome, nil
+	})
+}
+
+// A referee is a replay under way.
+type referee struct {
+	*player
+	Outcome
+	judged   []properties.Property
+	verifier *system.Stepper
+	steps    []system.Step
+	found    map[string]Run // by property
+	mistake  error
+	over     bool
+}
+
+func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
+	prompts := s.prompts || slices.ContainsFunc(r.judged, func(p properties.Property) bool { return p.Name == properties.FIFO })
+	var cycleStart *system.World
+	stem := 0
+	for i, ph := range s.phrases {
+		if r.over || ctx.Err() != nil {
+			return
+		}
+		if i == len(s.phrases)-s.cycle {
+			cycleStart, stem = r.w.Clone(), len(r.steps)
+		}
+		step, problem := ph.match(r.w, prompts)
+		if problem != nil {
+			problem.Step = i + 1
+			r.stick(problem)
+			nearby := ph.nearby(r.w, prompts)
+			at := slices.IndexFunc(nearby, func(s system.Step) bool { return s.Kind == ph.kind })
+			if r.over = !loosely; r.over || at < 0 {
+				continue
+			}
+			step = nearby[at]
+		}
+		r.play(step, i == len(s.phrases)-1)
+	}
+	if cycleStart != nil && !r.over {
+		r.judgeCycle(cycleStart, r.steps[stem:])
+	}
+}
+
+func (r *referee) stick(why error) {
+	if r.Stuck == nil {
+		r.Stuck = why
+	}
+}
+
+func (r *referee) play(step system.Step, last bool) {
+	// What Verify finds, the step itself then fails with. A trace of nondeterminism
+	// ends with the culprit, and a new Stepper repeats a step more often than a used one.
+	const freshTries = 8
+	call := r.w.Call(step)
+	_, err := r.verifier.Verify(call)
+	for try := 0; last && err == nil && try < freshTries; try++ {
+		_, err = r.w.System().NewStepper().Verify(call)
+	}
+	r.steps = append(r.steps, step)
+	if isPrompted(step) && r.Prompted == 0 {
+		r.Prompted = len(r.steps)
+	}
+	r.judge(r.take(r.Run, step))
+}
+
+// judge looks at the present state, given the error of the step that led there.
+func (r *referee) judge(err error) {
+	for _, p := range r.judged {
+		if _, known := r.found[p.Name]; err != nil || known || r.Prompted > 0 && p.Name != properties.FIFO {
+			continue
+		}
+		var violated bool
+		if violated, err = r.violates(p); violated {
+			r.found[p.Name] = Run{Steps: r.steps, ByHand: true}
+		}
+	}
+	if r.over = err != nil; errors.Is(err, errOutOfBounds) {
+		r.stick(fmt.Errorf("at step %d %w", len(r.steps), err))
+	} else {
+		r.mistake = err
+	}
+}
+
+func (r *referee) judgeCycle(start *system.World, cycle []system.Step) {
+	starved, err := properties.Starved(start, cycle)
+	if err != nil {
+		r.stick(err)
+	} else if starved.Len() > 0 && r.Prompted == 0 {
+		r.found[properties.Starvation] = Run{Steps: r.steps, Cycle: len(cycle), ByHand: true}
+	}
+}
+
+// settle takes the steps that no fair run puts off, each in its turn. A token may
+// circle for ever, so it stops after a number of turns.
+func (r *referee) settle(ctx context.Context) {
+	const turns = 100
+	for range turns {
+		for _, step := range r.w.Steps(false) {
+			if !r.over && ctx.Err() == nil && system.Obligatory(step.Kind) && r.w.Enabled(step, false) {
+				r.play(step, false)
+			}
+		}
+	}
+}
+
+func (r *referee) conclude() {
+	if r.mistake != nil {
+		r.Violations = append(r.Violations, new(*r.Run).blame(r.mistake))
+	}
+	for _, p := range r.judged {
+		run, violated := r.found[p.Name]
+		if !violated {
+			continue
+		}
+		// This fails only for a protocol that is erratic too rarely for Verify to see.
+		if t, err := Record(r.w.System(), p, run); err != nil {
+			r.stick(fmt.Errorf("the steps violated %s once, but not when taken again: %w", p.Name, err))
+		} else {
+			r.Violations = append(r.Violations, t)
+		}
+	}
+}

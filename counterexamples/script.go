@@ -1,0 +1,93 @@
+package counterexamples
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// maxTypedLine, in bytes, is far more than a step and its note need.
+const maxTypedLine = 1 << 20
+
+// A Script is steps in words, saved or typed, for a protocol to follow.
+type Script struct {
+	phrases []phrase
+	cycle   int
+	// prompts allows those even if fifo is not judged.
+	prompts bool
+}
+
+// Script returns the trace's steps.
+func (t *Trace) Script() Script {
+	s, messages := Script{cycle: t.Cycle, prompts: t.Property == Mistake}, t.messages()
+	for _, step := range t.Steps {
+		s.phrases = append(s.phrases, phrase{words: step.Text, kind: step.kind(), node: step.Node, peer: step.Peer, saved: new(messages[step.Message])})
+	}
+	return s
+}
+
+var typedCycleMark = regexp.MustCompile(`(?i)^repeat(\s*for\s*ever)?\s*:?\s*($|#|//)`)
+
+// ParseScript reads typed steps, one a line, as [Match] takes them. Blank lines
+// are skipped, and so is a number before a step. A comment runs from # or // to the
+// end of its line. The steps after a line "repeat for ever:" are a cycle.
+func ParseScript(text []byte) (s Script, err error) {
+	number, stem := 0, -1
+	for raw := range bytes.Lines(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))) {
+		number++
+		line := strings.TrimSpace(string(raw))
+		marksCycle := typedCycleMark.MatchString(evenSpaces(line))
+		switch {
+		case len(line) > maxTypedLine:
+			return Script{}, fmt.Errorf("line %d is longer than the limit of 1 MiB", number)
+		case line == "" || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//"):
+		case marksCycle && stem >= 0:
+			return Script{}, fmt.Errorf("line %d: a trace can have only one cycle", number)
+		case marksCycle:
+			stem = len(s.phrases)
+		case len(s.phrases) == MaxSteps:
+			return Script{}, errTooLong
+		default:
+			ph, err := parsePhrase(line)
+			if err != nil {
+				return Script{}, fmt.Errorf("line %d: %w", number, err)
+			}
+			ph.line = number
+			s.phrases = append(s.phrases, ph)
+		}
+	}
+	switch {
+	case len(s.phrases) == 0:
+		return Script{}, errors.New("there are no steps")
+	case stem == len(s.phrases):
+		return Script{}, fmt.Errorf("there are no steps after %q", cycleMark)
+	case stem >= 0:
+		s.cycle = len(s.phrases) - stem
+	}
+	return s, nil
+}
+
+// Len is the number of steps.
+func (s Script) Len() int { return len(s.phrases) }
+
+// Follow returns the script's steps, and judges nothing. If one cannot happen, or
+// is a mistake in the protocol's code, it returns those before it with the error.
+func (s Script) Follow(sys *system.System) (steps []system.Step, err error) {
+	w := sys.Start()
+	for i, ph := range s.phrases {
+		step, problem := ph.match(w, true)
+		if problem != nil {
+			problem.Step = i + 1
+			return steps, problem
+		}
+		if _, err := w.Do(step); err != nil {
+			return steps, err
+		}
+		steps = append(steps, step)
+	}
+	return steps, nil
+}

@@ -1,0 +1,111 @@
+package counterexamples
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// mostOffered is how many steps a [StepError] lists.
+const mostOffered = 12
+
+// A StepError is words that fit no enabled step, or several.
+type StepError struct {
+	// Step counts from 1, and Line is where it was typed. Either may be 0.
+	Step, Line int
+	Words      string
+	Ambiguous  bool
+	// Reason, if one is known, says why the step cannot happen.
+	Reason string
+	// Candidates are the steps that fit or, if none does, that could happen; More were left out.
+	Candidates []string
+	More       int
+}
+
+// Error has one line that names the cause, and then one for each candidate.
+func (e *StepError) Error() string {
+	head := quote(e.Words)
+	if e.Step > 0 {
+		head = fmt.Sprintf("step %d, %s,", e.Step, head)
+	}
+	if e.Line > 0 {
+		head = fmt.Sprintf("line %d: %s", e.Line, head)
+	}
+	reason := ""
+	if e.Reason != "" {
+		reason = ": " + e.Reason
+	}
+	switch {
+	case e.Ambiguous:
+		head += " could be any of these:"
+	case len(e.Candidates) == 0:
+		head += " cannot happen" + reason + ". Nothing more can."
+	default:
+		head += " cannot happen" + reason + ". These could:"
+	}
+	lines := append([]string{head}, e.Candidates...)
+	if e.More > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", e.More))
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// puzzle words the error for a phrase that fits these steps, which are not one.
+func (ph phrase) puzzle(w *system.World, fitting []system.Step, prompts bool) *StepError {
+	e := &StepError{Line: ph.line, Words: ph.words, Ambiguous: len(fitting) > 0}
+	if ph.saved == nil {
+		e.Words = ph.uncommented("")
+	}
+	if !e.Ambiguous {
+		e.Reason = ph.obstacle(w, prompts)
+		distance := func(s system.Step) int {
+			return slices.Index([]bool{s.Node == ph.node && s.Kind == ph.kind, s.Node == ph.node, !system.IsFault(s.Kind), true}, true)
+		}
+		fitting = w.Steps(prompts && ph.kind == model.Request)
+		slices.SortStableFunc(fitting, func(a, b system.Step) int { return distance(a) - distance(b) })
+	}
+	for _, step := range fitting[:min(len(fitting), mostOffered)] {
+		e.Candidates = append(e.Candidates, Describe(w, step))
+	}
+	e.More = len(fitting) - len(e.Candidates)
+	return e
+}
+
+// obstacle says what rules out the phrase's step, where that is plain to see.
+func (ph phrase) obstacle(w *system.World, prompts bool) string {
+	sys := w.System()
+	for _, node := range []model.Node{ph.node, ph.peer} {
+		if node != 0 && !sys.Has(node) {
+			return fmt.Sprintf("there is no %v when N=%d", node, sys.Settings().Nodes)
+		}
+	}
+	local := w.Local(ph.node)
+	_, affordable := w.Unused().Spend(ph.kind)
+	switch {
+	case !affordable:
+		return fmt.Sprintf("the settings allow %v", sys.Settings().Faults)
+	case local.Phase == model.Down && ph.kind != model.Join && ph.kind != model.Restart,
+		ph.kind == model.Request && local.Phase != model.Idle, ph.kind == model.Exit && local.Phase != model.Critical:
+		return fmt.Sprintf("%v is %v", ph.node, local.Phase)
+	case ph.kind == model.Request && !sys.MayRequest(ph.node, local):
+		return fmt.Sprintf("the rounds and requesters leave %v no request to make", ph.node)
+	case strings.Contains(plain(ph.words), "requests prompted") && (!prompts || sys.Settings().NoPrompts):
+		return "a request can be prompted only while fifo is checked, with prompts on"
+	case !system.Consumes(ph.kind) || ph.peer == 0:
+		return ""
+	}
+	channel := w.Channel(ph.peer, ph.node)
+	switch deliverable := w.Deliverable(ph.peer, ph.node); {
+	case len(channel) == 0:
+		return fmt.Sprintf("nothing is in flight from %v to %v", ph.peer, ph.node)
+	case deliverable == 0:
+		return fmt.Sprintf("on a causal network, another message must reach %v first", ph.node)
+	case deliverable < len(channel):
+		return fmt.Sprintf("on a %v network, %s is the next from %v to %v", sys.Settings().Network, printable.Line(channel[0].Text()), ph.peer, ph.node)
+	}
+	return ""
+}
