@@ -24,7 +24,7 @@ func Check[S, M any](ctx context.Context, p model.Protocol[S, M], options ...Opt
 
 // Run is [Check] for a protocol that is chosen at run time.
 func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, error) {
-	plan := plan{settings: model.Settings{Nodes: 3}}
+	plan := plan{settings: model.Settings{Nodes: 3}, glance: glanceBudget}
 	for _, option := range options {
 		option(&plan)
 	}

@@ -2,12 +2,131 @@ package explore
 
 import (
 	"context"
-	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/properties"
 )
 
-func (p *plan) searchExhaustively(context.Context, *system.System, []properties.Property, *Report) error {
-	return errors.ErrUnsupported
+// When no rounds are given, the search goes beyond the first until it has visited
+// deepeningBudget more states, or proved deepestRounds.
+const (
+	deepeningBudget = 600_000
+	deepestRounds   = 5
+)
+
+// An exhaustive search is what the provers of one check share.
+type exhaustive struct {
+	*plan
+	now atomic.Pointer[task]
+}
+
+// A task is what progress reports are about.
+type task struct {
+	name  string
+	meter *engine.Meter
+}
+
+func (p *plan) searchExhaustively(ctx context.Context, sys *system.System, chosen []properties.Property, report *Report) error {
+	if p.maxMemory <= 0 {
+		p.maxMemory = usableMemory()
+	}
+	x := &exhaustive{plan: p}
+	if p.progress != nil {
+		defer x.showProgress()()
+	}
+	first, err := x.prove(ctx, sys, chosen, 0)
+	if err != nil {
+		return err
+	}
+	report.Results = first.results
+	entered := first.entered
+	if len(p.settings.Rounds) == 0 {
+		report.Settings.Rounds = nil
+		deeperEntered, err := x.deepen(ctx, sys, chosen, report.Results)
+		if err != nil {
+			return err
+		}
+		entered = entered || deeperEntered
+	}
+	if report.Has(Holds) && !entered {
+		report.Warnings = append(report.Warnings, "no node ever entered the critical section, so what holds may hold only for that reason")
+	}
+	if p.tally {
+		report.Coverage, err = system.Guard(ctx, sys, func(ctx context.Context) (*Coverage, error) {
+			return coverage(sys, engine.NewMeter(ctx, p.maxMemory))
+		})
+	}
+	return err
+}
+
+// deepen checks what holds for more and more rounds, and replaces each result by
+// the last that is conclusive. It reports whether any node entered.
+func (x *exhaustive) deepen(ctx context.Context, sys *system.System, chosen []properties.Property, results []Result) (entered bool, err error) {
+	settings, budget := sys.Settings(), int64(deepeningBudget)
+	for rounds := 2; rounds <= deepestRounds && budget > 0 && ctx.Err() == nil; rounds++ {
+		var open []properties.Property
+		for i, r := range results {
+			if r.Verdict == Holds && r.Rounds[0] == rounds-1 {
+				open = append(open, chosen[i])
+			}
+		}
+		if open == nil {
+			break
+		}
+		settings.Rounds = model.Rounds{rounds}
+		if sys, err = system.New(sys.Protocol(), settings); err != nil {
+			return false, err
+		}
+		deeper, err := x.prove(ctx, sys, open, budget)
+		if err != nil {
+			return false, err
+		}
+		for _, r := range deeper.results {
+			if r.Verdict != Incomplete {
+				results[slices.IndexFunc(results, func(old Result) bool { return old.Property == r.Property })] = r
+			}
+		}
+		entered, budget = entered || deeper.entered, budget-deeper.spent
+	}
+	return entered, nil
+}
+
+// usableMemory leaves a quarter to the rest of the machine or container.
+func usableMemory() int64 {
+	least := uint64(1 << 46)
+	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if limit, err := provider(); err == nil && limit > 0 {
+			least = min(least, limit)
+		}
+	}
+	return int64(least / 4 * 3)
+}
+
+func (x *exhaustive) showProgress() (stop func()) {
+	done := make(chan struct{})
+	var group sync.WaitGroup
+	group.Go(func() {
+		for ticks := time.Tick(200 * time.Millisecond); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+			}
+			if t := x.now.Load(); t != nil {
+				x.progress(Progress{Task: t.name, States: t.meter.States.Load(), Memory: t.meter.Memory()})
+			}
+		}
+	})
+	return func() {
+		close(done)
+		group.Wait()
+	}
 }

@@ -16,6 +16,7 @@ type plan struct {
 	workers   int
 	maxMemory int64
 	noReduce  bool
+	glance    int64 // tests lower it, to reach the other searches
 	tally     bool
 	progress  func(Progress)
 	random    randomPlan

@@ -1,0 +1,50 @@
+package explore
+
+import (
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// coverageStates is about how many states steps are counted from.
+const coverageStates = 500_000
+
+// coverage counts steps in a search of its own, since the searches that judge
+// properties skip all the steps that they can.
+func coverage(sys *system.System, meter *engine.Meter) (*Coverage, error) {
+	e, err := engine.New(sys, engine.Plain, meter)
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close()
+	g, err := e.Graph()
+	if err != nil {
+		return nil, err
+	}
+	defer g.Close()
+	complete, _ := g.Extend(coverageStates) // Complete says whether it stopped early
+	counted := &Coverage{States: int64(g.Len()), Complete: complete, Steps: map[string]int64{}}
+	alike := map[engine.Edge]int64{}
+	for state := uint32(1); int(state) <= g.Len(); state++ {
+		for _, edge := range g.Edges(state) {
+			node := sys.Index(g.Step(edge).Node)
+			if edge.To != 0 && g.Phase(state, node) != model.Critical && g.Phase(edge.To, node) == model.Critical {
+				counted.Steps["enter"]++
+			}
+			edge.To = 0
+			alike[edge]++
+		}
+	}
+	for edge, count := range alike {
+		step := g.Step(edge)
+		name := step.Kind.String() + " " + step.Timer
+		if m, ok := g.Consumed(edge); ok && !m.IsNotice() {
+			kind, _, _ := strings.Cut(m.Text(), " ")
+			name += kind
+		}
+		counted.Steps[strings.TrimSpace(name)] += count
+	}
+	return counted, nil
+}

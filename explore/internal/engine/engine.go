@@ -1,0 +1,205 @@
+// Package engine searches all the states of a system.
+//
+// It runs the protocol's code once for each situation of one node (site.go), and
+// interns each node with its inbox, so that a state is a few integers (space.go).
+// Workers expand states (worker.go) into an exact visited set (visited.go). On that
+// rest four searches: breadth first for shortest traces, by classes that are then
+// forgotten (sweep.go), reduced (reduction.go), and for fair cycles (lasso.go).
+package engine
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// An Engine runs searches of one system, one at a time, which share what they learn.
+type Engine struct {
+	*catalog
+	meter *Meter
+	full  *space
+	// omit is for tests.
+	omit clause
+}
+
+// A Query says what to search for.
+type Query struct {
+	// Goals are the properties to look for violations of. Starvation stands for a
+	// deadlock here, and fifo needs a [Watch].
+	Goals   []properties.Property
+	Workers int
+	// Budget, unless 0, ends the search once it has visited more states.
+	Budget int64
+}
+
+// An Outcome is what a search found.
+type Outcome struct {
+	States int64
+	// Depth, unless 0, is a number of steps within which every state was judged.
+	Depth int
+	// Entered is whether any node was ever inside.
+	Entered bool
+	// Found has the goals that were met, and perhaps [counterexamples.Mistake]. A
+	// run is nil if the search keeps no paths.
+	Found map[string]*counterexamples.Run
+	// Complete is whether the search visited all that it should.
+	Complete bool
+	// Stopped is the limit that ended it, if one did.
+	Stopped error
+}
+
+// New returns an Engine, which must be closed.
+func New(sys *system.System, watch Watch, meter *Meter) (e *Engine, err error) {
+	err = attempt(func() {
+		c := newCatalog(sys, watch, meter)
+		e = &Engine{catalog: c, meter: meter, full: newSpace(c, meter)}
+	})
+	return e, err
+}
+
+// Close frees the engine's memory.
+func (e *Engine) Close() {
+	e.full.free()
+	e.free()
+}
+
+// conduct runs a search and sums it up.
+func (s *search) conduct(run func(found map[string]*counterexamples.Run)) Outcome {
+	o := Outcome{Found: map[string]*counterexamples.Run{}}
+	o.Stopped = attempt(func() { run(o.Found) })
+	reason := s.stopped.Load()
+	if o.Stopped == nil && reason != nil && !errors.Is(*reason, errFound) {
+		o.Stopped = *reason
+	}
+	o.States, o.Depth, o.Entered, o.Complete = s.states.Load(), s.depth, s.entered.Load(), reason == nil && o.Stopped == nil
+	return o
+}
+
+// retrace adds the goals that were met, with their runs if there are paths.
+func (s *search) retrace(c *crew, found map[string]*counterexamples.Run, shortest bool) {
+	for goal, at := range s.hits {
+		if c == nil || c.set.parents == nil || s.in.watch >= Stamps {
+			found[goal] = nil
+			continue
+		}
+		t := c.trace(at.state)
+		if i := slices.IndexFunc(s.goals, func(p properties.Property) bool { return p.Name == goal }); at.oneMore && i >= 0 {
+			t.finish(&s.goals[i])
+		} else if at.oneMore {
+			t.finish(nil)
+		}
+		found[goal] = &counterexamples.Run{Steps: t.steps, Shortest: shortest}
+	}
+}
+
+// Nearest searches breadth first until it has met every goal. It uses one worker,
+// so that its runs are the same every time.
+func (e *Engine) Nearest(q Query) Outcome {
+	q.Workers = 1
+	s := e.newSearch(e.full, q)
+	s.all = true
+	return s.conduct(func(found map[string]*counterexamples.Run) { s.breadthFirst(found, true) })
+}
+
+func (s *search) breadthFirst(found map[string]*counterexamples.Run, withPaths bool) {
+	c := s.newCrew(withPaths)
+	defer c.set.free()
+	for c.start(); c.deeper(); { //nolint:revive // the condition does the work
+	}
+	s.retrace(c, found, true)
+}
+
+// Sweep visits every state, unless it meets a goal. It keeps no paths.
+func (e *Engine) Sweep(q Query) Outcome {
+	s := e.newSearch(e.full, q)
+	return s.conduct(func(found map[string]*counterexamples.Run) {
+		if e.sys.Unbounded() { // the first class might have no end
+			s.breadthFirst(found, false)
+			return
+		}
+		s.sweep()
+		s.retrace(nil, found, false)
+	})
+}
+
+// Reduced is Sweep for a [Reducible] system, and for the goals that the reduction
+// keeps: mutex, deadlock, and fifo under [LooseStamps]. With one worker it keeps
+// paths, which need not be the shortest.
+func (e *Engine) Reduced(q Query) Outcome { return e.reduced(q, func(*crew) {}) }
+
+func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
+	var sp *space
+	if err := attempt(func() { sp = newSpace(e.catalog, e.meter) }); err != nil {
+		return Outcome{Stopped: err}
+	}
+	defer sp.free()
+	sp.reduction = newReduction(e.catalog, e.meter, e.omit)
+	s := e.newSearch(sp, q)
+	return s.conduct(func(found map[string]*counterexamples.Run) {
+		c := s.newCrew(s.workers == 1)
+		defer c.set.free()
+		c.reduce()
+		inspect(c)
+		s.retrace(c, found, false)
+	})
+}
+
+// Lasso looks for a fair cycle on which a node waits for ever, and that with the
+// path to it has fewer steps than limit, unless that is 0. It finds starvation.
+// With a limit, Complete means that no such lasso was missed.
+func (e *Engine) Lasso(q Query, limit int) Outcome {
+	g, err := e.Graph()
+	if err != nil {
+		return Outcome{Stopped: err}
+	}
+	defer g.Close()
+	c := g.crew
+	c.budget = q.Budget
+	if limit == 0 {
+		limit = math.MaxInt
+	}
+	return c.conduct(func(found map[string]*counterexamples.Run) {
+		// The states may have no end, so look at what there is from time to time.
+		for wanted := 1 << 10; ; wanted = 8 * g.Len() {
+			complete, err := g.Extend(wanted)
+			if errors.Is(err, errFound) {
+				c.retrace(c, found, true)
+			}
+			if err != nil {
+				return
+			}
+			best := newFairness(g).shortestLasso(limit)
+			covered := complete || c.depth >= best.length-1
+			if best.cycle != nil && (covered || !best.shortest || g.Len() > shortestEffort/4) {
+				t := c.trace(best.entry)
+				for _, edge := range best.cycle {
+					t.follow(g, edge)
+				}
+				found[properties.Starvation] = &counterexamples.Run{Steps: t.steps, Cycle: len(best.cycle), Shortest: best.shortest && covered}
+				c.stop(errFound)
+				return
+			}
+			if covered {
+				if !best.shortest {
+					c.stop(ErrBudget)
+				}
+				return
+			}
+		}
+	})
+}
+
+// Audit runs the first steps again. One that now behaves differently, because it
+// reads a global variable or the time, is a mistake from here on.
+func (e *Engine) Audit() error {
+	for _, a := range slices.Backward(e.audit) {
+		if _, err := e.stepper.Confirm(a.call, a.reaction); err != nil {
+			return err
+		}
+	}
+	return nil
+}

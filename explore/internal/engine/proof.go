@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A proof shows, for one node, that each quiet delivery that the search relies on
+// commutes with all that the node might do before it.
+type proof struct {
+	*site
+	meter *Meter
+	omit  clause
+
+	claims []claim // by step
+	// open are the steps whose claims are being proved and have not failed.
+	open   []id
+	relied int
+	// misled are the units that relied on a step that has since been banned.
+	misled []id
+}
+
+// A claim says that a quiet delivery t at a state a may be taken first.
+type claim struct {
+	made, banned bool
+	// examined is how many of the steps from δ(a, t) it has been checked against.
+	examined int
+	// users are the units that rely on it; 0 stands for the initial state.
+	users []id
+	// supports are the claims that fail if this one does.
+	supports []id
+}
+
+// A clause is a part of the proof. Tests leave each out, to show that it is needed.
+type clause uint8
+
+const (
+	sameSends clause = iota + 1
+	staysQuiet
+	sameEnd
+	widenTaken
+	takeClaimed
+	followClaims
+	spreadBans
+	failUnexamined
+	sameFailure
+)
+
+func (p *proof) needs(c clause) bool { return p.omit != c }
+
+func (p *proof) claim(t id) *claim {
+	if int(t) >= len(p.claims) {
+		p.claims = append(p.claims, make([]claim, len(p.steps)-len(p.claims))...)
+	}
+	return &p.claims[t]
+}
+
+func (p *proof) makeClaim(t id) *claim {
+	c := p.claim(t)
+	if !c.made {
+		c.made = true
+		p.open = append(p.open, t)
+		if p.needs(takeClaimed) {
+			p.take(t)
+		}
+	}
+	return c
+}
+
+// rely reports whether a delivery may be absorbed, and notes who depends on that.
+func (p *proof) rely(t, user id) bool {
+	if !p.steps[t].quiet || p.claim(t).banned {
+		return false
+	}
+	c := p.makeClaim(t)
+	if len(c.users) == 0 {
+		p.relied++
+	}
+	if len(c.users) == 0 || c.users[len(c.users)-1] != user {
+		c.users = append(c.users, user)
+	}
+	return true
+}
+
+// maxWaves and the number of claims bound a closure, which can be endless: steps
+// that cannot really happen lead to states that breed more of them.
+const maxWaves = 200
+
+// A consequence is what a claim needs in turn, given a step e that comes first.
+type consequence struct{ claim, first, then id }
+
+// close examines claims until all are proved or banned. It works in waves, each on
+// what was known when it began, so that the order of claims makes no difference.
+func (p *proof) close() {
+	var needed []consequence
+	budget := len(p.open) + 8*p.relied + 10_000
+	for wave := 0; ; wave++ {
+		p.meter.mustHave(0)
+		var failed []id
+		busy, exhausted := false, wave >= maxWaves || len(p.open) > budget
+		needed = needed[:0]
+		for _, t := range p.open {
+			if p.claims[t].examined == len(p.locals[p.steps[t].to].taken) {
+				continue
+			}
+			if exhausted && !p.needs(failUnexamined) {
+				return
+			}
+			busy = true
+			if more, ok := p.examine(t, needed); ok && !exhausted {
+				needed = more
+			} else {
+				failed = append(failed, t)
+			}
+		}
+		if !busy {
+			return
+		}
+		for _, n := range needed {
+			if p.needs(widenTaken) {
+				p.take(n.first)
+			}
+			if n.then == 0 || !p.needs(followClaims) {
+				continue
+			}
+			then := p.makeClaim(n.then)
+			if then.supports = append(then.supports, n.claim); then.banned && p.needs(spreadBans) {
+				failed = append(failed, n.claim)
+			}
+		}
+		p.ban(failed)
+	}
+}
+
+// examine checks t against the steps that have come to be known after it.
+func (p *proof) examine(t id, needed []consequence) (_ []consequence, ok bool) {
+	delivery := p.steps[t]
+	a, taken := delivery.from, p.locals[delivery.to].taken
+	effects := p.effects.Items
+	for _, known := range taken[p.claims[t].examined:] {
+		after := p.steps[known]
+		if !p.couldPrecede(&effects[after.effect], &effects[delivery.effect], a) {
+			continue
+		}
+		n := consequence{claim: t, first: p.step(a, after.input)}
+		first := p.steps[n.first]
+		if p.needs(sameFailure) && (effects[first.effect].fails || effects[after.effect].fails) {
+			return nil, false
+		}
+		if p.needs(sameSends) && effects[first.effect].posts != effects[after.effect].posts {
+			return nil, false
+		}
+		end := first.to
+		if p.locals[end].Phase != model.Down { // or else the message vanishes
+			n.then = p.step(first.to, delivery.input)
+			if end = p.steps[n.then].to; p.needs(staysQuiet) && !p.steps[n.then].quiet {
+				return nil, false
+			}
+		}
+		if p.needs(sameEnd) && end != after.to {
+			return nil, false
+		}
+		needed = append(needed, n)
+	}
+	p.claims[t].examined = len(taken)
+	return needed, true
+}
+
+// couldPrecede reports whether e, possible after the delivery t at a, may also
+// have been possible before it.
+func (p *proof) couldPrecede(e, t *effect, a id) bool {
+	if e.kind == model.Exit {
+		return p.locals[a].Phase == model.Critical
+	}
+	return e.sender != t.sender || !p.sys.KeepsOrder()
+}
+
+func (p *proof) ban(failed []id) {
+	if len(failed) == 0 {
+		return
+	}
+	for i := 0; i < len(failed); i++ { //nolint:intrange // it grows
+		if c := &p.claims[failed[i]]; !c.banned {
+			if p.needs(spreadBans) {
+				failed = append(failed, c.supports...)
+			}
+			p.misled = append(p.misled, c.users...)
+			*c = claim{made: true, banned: true}
+		}
+	}
+	p.open = slices.DeleteFunc(p.open, func(t id) bool { return p.claims[t].banned })
+}

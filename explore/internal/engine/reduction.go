@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// A reduction lets a unit absorb a quiet delivery the moment it can, so that the
+// states in which it is pending never come about. It relies on each such step
+// until its proof fails, and then has the states that did so expanded again.
+// docs/architecture.md has the argument.
+type reduction struct {
+	proofs []*proof // by slot
+}
+
+// Reducible reports whether the reduction's argument covers a system.
+func Reducible(sys *system.System) bool {
+	settings := sys.Settings()
+	return settings.Network != model.Causal && !sys.Renumbers() && len(properties.Bounds(sys.Protocol())) == 0 &&
+		settings.Faults.Drops+settings.Faults.Duplicates == 0
+}
+
+func newReduction(c *catalog, meter *Meter, omit clause) *reduction {
+	r := &reduction{}
+	for _, s := range c.sites {
+		r.proofs = append(r.proofs, &proof{site: s, meter: meter, omit: omit})
+	}
+	return r
+}
+
+// absorb delivers what may be delivered at once. The origin is the unit whose
+// move or change will remember the result.
+func (r *reduction) absorb(s *site, origin, localID, inboxID id) (settled, rest id) {
+	p := r.proofs[s.slot]
+	for absorbed := true; absorbed; {
+		absorbed = false
+		for _, h := range s.heads(inboxID) {
+			t := s.step(localID, s.messages.at(h.message).fates[0])
+			if absorbed = p.rely(t, origin); absorbed {
+				localID, inboxID = s.steps[t].to, h.rest
+				break
+			}
+		}
+	}
+	return localID, inboxID
+}
+
+// reduce searches a reduced space until no step that it relies on is banned.
+func (c *crew) reduce() {
+	c.start()
+	proved := int64(0)
+	for c.running() {
+		more := c.layer()
+		// Proving as the search goes keeps it from building much on a bad step.
+		if states := c.states.Load(); !more || states > 2*proved {
+			proved = states
+			if !c.reprove() && !more {
+				return
+			}
+		}
+	}
+}
+
+// reprove brings the proofs up to date, and expands again the states that relied
+// on a step that is now banned. It reports whether any did.
+func (c *crew) reprove() bool {
+	sp, proofs := c.in, c.in.reduction.proofs
+	if !c.running() {
+		return false
+	}
+	members := c.members[:min(len(c.members), len(proofs))]
+	together(members, func(w *worker) {
+		for slot := slices.Index(members, w); slot < len(proofs); slot += len(members) {
+			proofs[slot].close()
+		}
+	})
+	var stale []bool
+	for _, p := range proofs {
+		for _, u := range p.misled {
+			if stale == nil {
+				stale = make([]bool, sp.unitsInUse.Load())
+			}
+			if !stale[u] {
+				stale[u] = true
+				sp.forget(u)
+			}
+		}
+		p.misled = p.misled[:0]
+	}
+	if stale == nil {
+		return false
+	}
+	for _, w := range c.members {
+		clear(w.detours)
+		clear(w.returns)
+	}
+	c.start()
+	nodes := len(sp.sites)
+	c.each(int(c.expanded)-1, func(w *worker, i int) {
+		if state := c.set.state(id(i + 1)); state[0] != 0 && slices.ContainsFunc(state[:nodes], func(u id) bool { return stale[u] }) {
+			w.expand(id(i + 1))
+		}
+	})
+	return true
+}
+
+// forget drops what is known about where a unit leads.
+func (sp *space) forget(u id) {
+	sp.units.Items[u].moves.Store(0)
+	for ; u != 0; u = sp.units.Items[u].more.Load() {
+		clear(sp.units.Items[u].changes[:])
+	}
+}

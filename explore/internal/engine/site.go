@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// A site interns one node's states and inboxes, and remembers its steps, so that
+// the protocol's code runs once for each situation. Its methods need its lock.
+type site struct {
+	sync.Mutex
+	*catalog
+	slot int
+	node model.Node
+
+	locals  []*local
+	localOf map[string]id
+	steps   []step
+	stepOf  pairs // local and input
+	// renumbered maps a local and gaps to a local.
+	renumbered pairs
+
+	inboxes []inbox
+	inboxOf map[string]id
+	added   pairs // inbox and parcel, or renumbering, to inbox
+
+	// checked is how many locals there were at the last look for endless growth.
+	checked int
+
+	key    []byte
+	buffer []id
+}
+
+// A local is a node's state, with what the search for fifo adds to it.
+type local struct {
+	system.Local
+	note
+	stamps   stampSet
+	progress int
+	// own are the steps that need neither a message nor a look at other nodes.
+	own     []id
+	haveOwn bool
+	// taken are the steps known to be possible from here: the set L of the reduction.
+	taken []id
+}
+
+// A step is what an input does to a local.
+type step struct {
+	from, input, to, effect id
+	// quiet marks a delivery that sends nothing and leaves the timers alone.
+	quiet bool
+	taken bool
+}
+
+// An audited call is run again at the end, when a global variable that it reads
+// may have changed.
+type audited struct {
+	call     system.Call
+	reaction system.Reaction
+}
+
+const auditSize = 400
+
+func newSite(c *catalog, slot int, node model.Node) *site {
+	s := &site{
+		catalog: c, slot: slot, node: node,
+		locals: []*local{nil}, localOf: map[string]id{}, steps: make([]step, 1),
+		inboxes: make([]inbox, 1), inboxOf: map[string]id{},
+	}
+	s.inbox(nil)
+	return s
+}
+
+func (s *site) local(l system.Local, n note) id {
+	s.key = n.appendKey(l.AppendKey(s.key[:0]))
+	if known, ok := s.localOf[string(s.key)]; ok {
+		return known
+	}
+	record := &local{Local: l, note: n, progress: s.sys.Progress(s.node, l) + n.progress()}
+	if s.sys.Renumbers() {
+		l.Renumbered(record.stamps.collect)
+		record.stamps.collect(n.asked)
+	}
+	s.locals = append(s.locals, record)
+	s.localOf[string(s.key)] = id(len(s.locals) - 1)
+	return id(len(s.locals) - 1)
+}
+
+// lookAt returns a local of a site whose lock is not held.
+func (s *site) lookAt(l id) *local {
+	s.Lock()
+	defer s.Unlock()
+	return s.locals[l]
+}
+
+func (s *site) ownSteps(from id) []id {
+	l := s.locals[from]
+	if !l.haveOwn {
+		for _, own := range s.sys.OwnSteps(nil, s.node, l.Local) {
+			if l.Phase != model.Down {
+				l.own = append(l.own, s.step(from, s.input(input{step: own})))
+			}
+		}
+		l.haveOwn = true
+	}
+	return l.own
+}
+
+func (s *site) step(from, in id) id {
+	known := s.stepOf.get(from, in)
+	if known == 0 {
+		s.steps = append(s.steps, s.run(from, in))
+		known = id(len(s.steps) - 1)
+		s.stepOf.put(from, in, known)
+	}
+	return known
+}
+
+// take records that a step is possible, and reports whether that is news.
+func (s *site) take(i id) bool {
+	st := &s.steps[i]
+	if st.taken {
+		return false
+	}
+	st.taken = true
+	s.locals[st.from].taken = append(s.locals[st.from].taken, i)
+	return true
+}
+
+func (s *site) call(from *local, in *input) system.Call {
+	c := system.Call{Kind: in.step.Kind, Node: s.node, Local: from.Local, Timer: in.step.Timer, Down: in.fallen}
+	switch {
+	case in.message != 0:
+		c.Message = s.messages.at(in.message).Message
+	case c.Kind == model.FalseAlarm:
+		c.Message.From = in.step.Peer
+	case in.prompt != prompt{}:
+		c.Prompter = &system.Local{Clock: in.prompt.clock, Vars: in.prompt.vars}
+	}
+	return c
+}
+
+// run asks the protocol.
+func (s *site) run(from, inputID id) step {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before, in := s.locals[from], s.inputs.at(inputID)
+	e := effect{input: inputID, kind: in.step.Kind, slot: uint8(s.slot), sender: nobody}
+	if in.message != 0 {
+		e.sender = uint8(s.sys.Index(in.step.Peer))
+	}
+	call := s.call(before, in)
+	r, err := s.stepper.Verify(call)
+	if err != nil {
+		e.fails, e.special = true, true
+		return step{from: from, input: inputID, to: from, effect: s.effectLocked(e)}
+	}
+	if len(s.audit) < auditSize {
+		s.audit = append(s.audit, audited{call, system.Reaction{Local: r.Local, Sends: slices.Clone(r.Sends)}})
+	}
+
+	n := s.noteAfter(before, in, r.Local)
+	to := s.local(r.Local, n)
+	s.buffer = s.buffer[:0]
+	for _, m := range r.Sends {
+		tainted := m.From == s.node && n.tainted || in.taintedFallen.Has(m.From)
+		s.buffer = append(s.buffer, s.messageLocked(m, tainted))
+	}
+	e.posts = s.postsLocked(s.buffer)
+	e.sleep = s.sleepAfter(in, r.Sends)
+	e.gain, e.shift = classMove(s.slot, e.kind, s.locals[to].progress-before.progress)
+	e.spoils = n.victim && r.Local.Phase != model.Waiting
+	e.special = e.spoils || system.IsFault(e.kind)
+	delivery := e.kind == model.Deliver || e.kind == model.Suspect
+	return step{
+		from: from, input: inputID, to: to, effect: s.effectLocked(e),
+		quiet: delivery && len(r.Sends) == 0 && slices.Equal(before.Timers, r.Local.Timers),
+	}
+}

@@ -1,0 +1,216 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// Requests made, exits and faults only ever add up. So states fall into classes,
+// by those counts, that a run never returns to. A sweep searches one class after
+// another and then forgets it, which keeps the visited set small enough for the
+// processor's cache. A class's level is the sum of the counts, and its bucket a
+// hash of them; classes of one level cannot reach each other.
+
+const buckets = 1 << 9
+
+type class struct{ level, bucket int }
+
+// classMove returns how a step changes the level and the bucket.
+func classMove(slot int, kind model.Kind, progress int) (gain, shift uint16) {
+	weight := func(i int) int { return int(uint32(i+1)*0x9e3779b1>>9*0x85ebca6b>>20 | 1) }
+	gain, shift = uint16(progress), uint16(progress*weight(slot))
+	if system.IsFault(kind) {
+		gain, shift = gain+1, shift+uint16(weight(nobody+int(kind)))
+	}
+	return gain, shift
+}
+
+// seeds are one worker's entrances to later classes: states, each followed by its
+// sleep set and a word of padding, in pages.
+type seeds struct {
+	from   class
+	levels map[int]*[buckets][]page
+	// next is the level after from, where most seeds go.
+	next *[buckets][]page
+	pool *pagePool
+}
+
+type page []id
+
+// pageSeeds is how many seeds fit in a page.
+const pageSeeds = 64
+
+func (s *seeds) level(level int) *[buckets][]page {
+	if s.levels[level] == nil {
+		s.levels[level] = new([buckets][]page)
+	}
+	return s.levels[level]
+}
+
+func (s *seeds) add(state []id, e *effect) {
+	level := s.next
+	if e.gain != 1 || level == nil {
+		if level = s.level(s.from.level + int(e.gain)); e.gain == 1 {
+			s.next = level
+		}
+	}
+	pages := &level[(s.from.bucket+int(e.shift))%buckets]
+	if n := len(*pages); n == 0 || len((*pages)[n-1]) == cap((*pages)[n-1]) {
+		*pages = append(*pages, s.pool.get())
+	}
+	last := &(*pages)[len(*pages)-1]
+	end := len(*last)
+	*last = (*last)[:end+len(state)+2]
+	copyState((*last)[end:], state)
+	(*last)[end+len(state)] = id(e.sleep)
+}
+
+type sweep struct {
+	*search
+	// crews has one for each worker; the first may also borrow all workers.
+	crews   []*crew
+	members []*worker
+	pool    *pagePool
+	// yield is how many states each seed led to, in 1/16ths, in the last class.
+	yield atomic.Int64
+}
+
+type job struct {
+	class
+	pages []page
+	seeds int
+}
+
+func (s *search) sweep() {
+	first := s.newCrew(false)
+	sw := &sweep{search: s, crews: make([]*crew, s.workers), members: first.members, pool: newPagePool(s.in.width+2, s.meter)}
+	sw.crews[0] = first
+	defer sw.free()
+	for _, w := range sw.members {
+		w.later = &seeds{levels: map[int]*[buckets][]page{}, pool: sw.pool}
+	}
+	for first.start(); first.layer(); { //nolint:revive // the condition does the work
+	}
+	for level := 1; s.running() && sw.seeded(); level++ {
+		sw.searchLevel(sw.collect(level))
+	}
+}
+
+func (sw *sweep) free() {
+	sw.pool.pages.Free()
+	for _, c := range sw.crews {
+		if c != nil {
+			c.set.free()
+		}
+	}
+}
+
+func (sw *sweep) seeded() bool {
+	return slices.ContainsFunc(sw.members, func(w *worker) bool { return len(w.later.levels) > 0 })
+}
+
+// collect takes a level's seeds from the workers, largest class first.
+func (sw *sweep) collect(level int) (jobs []job) {
+	for bucket := range buckets {
+		j := job{class: class{level, bucket}}
+		for _, w := range sw.members {
+			if pages := w.later.levels[level]; pages != nil {
+				j.pages = append(j.pages, pages[bucket]...)
+			}
+		}
+		for _, p := range j.pages {
+			j.seeds += len(p) / (sw.in.width + 2)
+		}
+		if j.seeds > 0 {
+			jobs = append(jobs, j)
+		}
+	}
+	for _, w := range sw.members {
+		delete(w.later.levels, level)
+	}
+	slices.SortStableFunc(jobs, func(a, b job) int { return b.seeds - a.seeds })
+	return jobs
+}
+
+// searchLevel gives each class to one worker, which then shares nothing, unless
+// the class is so large a part of what is left that the others would stand idle.
+func (sw *sweep) searchLevel(jobs []job) {
+	left := 0
+	for _, j := range jobs {
+		left += j.seeds
+	}
+	for len(jobs) > 0 && jobs[0].seeds*4*sw.workers > left*5 {
+		sw.searchClass(sw.crews[0], sw.members, jobs[0])
+		left, jobs = left-jobs[0].seeds, jobs[1:]
+	}
+	if len(jobs) == 0 {
+		return
+	}
+	var next atomic.Int64
+	together(sw.members[:min(len(sw.members), len(jobs))], func(w *worker) {
+		own := slices.Index(sw.members, w)
+		if sw.crews[own] == nil {
+			sw.crews[own] = &crew{search: sw.search, set: newVisited(sw.in.width, sw.meter, false)}
+		}
+		for i := int(next.Add(1)) - 1; i < len(jobs); i = int(next.Add(1)) - 1 {
+			sw.searchClass(sw.crews[own], sw.members[own:own+1], jobs[i])
+		}
+	})
+}
+
+func (sw *sweep) searchClass(c *crew, members []*worker, j job) {
+	if !sw.running() {
+		return
+	}
+	c.members, c.expanded = members, 1
+	c.set.reset(min(j.seeds*int(sw.yield.Load())/16, 1<<22))
+	for _, w := range members {
+		w.later.from, w.later.next = j.class, nil
+	}
+	width := sw.in.width
+	c.each(len(j.pages)*pageSeeds, func(w *worker, i int) {
+		if p, at := j.pages[i/pageSeeds], i%pageSeeds*(width+2); at < len(p) {
+			w.offer(p[at:at+width], sleepSet(p[at+width]))
+		}
+	})
+	sw.pool.put(j.pages)
+	for c.layer() { //nolint:revive // the condition does the work
+	}
+	sw.yield.Store(16 * c.set.top.Load() / int64(j.seeds))
+}
+
+type pagePool struct {
+	mu    sync.Mutex
+	size  int
+	pages *offheap.Array[id]
+	used  int
+	spare []page
+}
+
+func newPagePool(seedSize int, meter *Meter) *pagePool {
+	return &pagePool{size: seedSize * pageSeeds, pages: offheap.New[id](meter.reservation())}
+}
+
+func (p *pagePool) get() page {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if n := len(p.spare); n > 0 {
+		reused := p.spare[n-1]
+		p.spare = p.spare[:n-1]
+		return reused[:0]
+	}
+	p.used += p.size
+	p.pages.Grow(p.used)
+	return p.pages.Items[p.used-p.size : p.used-p.size : p.used]
+}
+
+func (p *pagePool) put(pages []page) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.spare = append(p.spare, pages...)
+}

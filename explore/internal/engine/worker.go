@@ -1,0 +1,230 @@
+package engine
+
+import "github.com/dmxcheck/dmxcheck/model/system"
+
+const (
+	// batchSize is how many successors are looked up together.
+	batchSize = 128
+	// blockSize is how many numbers a worker takes at a time from a shared set.
+	blockSize = 512
+)
+
+// A worker expands states, and enters their successors in a visited set.
+type worker struct {
+	*search
+	*space
+	set *visited
+	// shared is whether other workers are filling the set too.
+	shared  bool
+	numbers block
+
+	// from is the number of the state being expanded.
+	from id
+	// The batch is successors that have yet to be looked up.
+	batch   []id
+	origins [batchSize]origin
+	hashes  [batchSize]uint64
+	waiting int
+
+	fresh int64  // states found since the last report
+	seen  census // the union of their censuses
+
+	// later is set in a sweep.
+	later      *seeds
+	detours    map[detour]move
+	returns    map[comeback]move
+	orderAfter map[orderChange]id
+	memos      []memo
+	_          [64]byte
+}
+
+// An origin says how a successor came about.
+type origin struct {
+	from  id
+	sleep sleepSet
+}
+
+func (s *search) newWorker() *worker {
+	return &worker{
+		search: s, space: s.in, batch: make([]id, batchSize*s.in.width), memos: make([]memo, len(s.rules)),
+		detours: map[detour]move{}, returns: map[comeback]move{}, orderAfter: map[orderChange]id{},
+	}
+}
+
+// expand takes every step from a state, but for those asleep.
+func (w *worker) expand(number id) {
+	state, sleep := w.set.state(number), w.set.sleeps.Items[number]&w.sleepMask
+	if state[0] == 0 {
+		return
+	}
+	w.from = number
+	units, moves, effects, posts := w.units.Items, w.moves.Items, w.effects.Items, w.posts.Items
+	last := sleep.last()
+	for slot, u := range state[:len(w.sites)] {
+		if slot < last && sleep&receiverBit(slot) == 0 {
+			continue
+		}
+		at := units[u].moves.Load()
+		if at == 0 {
+			at = w.listMoves(slot, u)
+		}
+		for ; moves[at].effect != 0; at++ {
+			m := moves[at]
+			e := &effects[m.effect]
+			if slot < last && int(e.sender) != last {
+				continue
+			}
+			if e.special || w.careful {
+				w.take(state, m)
+				continue
+			}
+			next := w.batch[w.waiting*len(state):][:len(state)]
+			copyState(next, state)
+			next[slot] = m.to
+			for p := e.posts; posts[p].parcel != 0; p++ {
+				to := posts[p].slot
+				next[to] = w.changed(to, next[to], posts[p].parcel)
+			}
+			w.emit(next, e)
+		}
+	}
+	if w.watch != Plain {
+		w.watchedRequests(state)
+	}
+	if w.comebacks {
+		w.bringBack(state)
+	}
+}
+
+// take is the body of the inner loop with everything that it leaves out.
+func (w *worker) take(state []id, m move) {
+	e := &w.effects.Items[m.effect]
+	unused, affordable := system.Unused(state[w.faultSlot]).Spend(e.kind)
+	if !affordable || e.spoils || w.orderSlot != 0 && w.blocked(state, e) {
+		return
+	}
+	if e.fails {
+		w.hit(mistake, w.from, true)
+		return
+	}
+	next := w.batch[w.waiting*len(state):][:len(state)]
+	copyState(next, state)
+	next[e.slot] = m.to
+	for p := w.posts.Items[e.posts:]; p[0].parcel != 0; p = p[1:] {
+		next[p[0].slot] = w.changed(p[0].slot, next[p[0].slot], p[0].parcel)
+	}
+	if w.faultSlot != 0 {
+		next[w.faultSlot] = id(unused)
+	}
+	if w.orderSlot != 0 {
+		w.advanceOrder(next, m.effect)
+	}
+	within := len(w.rules) == 0 || w.judgeStep(state, next, e)
+	var gaps stampSet
+	if w.renumbers {
+		gaps = w.renumber(next)
+	}
+	if w.graph != nil {
+		w.graph.addEdge(w.from, m.effect, gaps, within)
+	}
+	if within {
+		w.emit(next, e)
+	}
+}
+
+// emit accepts the successor that has been built at the end of the batch.
+func (w *worker) emit(next []id, e *effect) {
+	if e.gain != 0 && w.later != nil {
+		w.later.add(next, e)
+		return
+	}
+	w.push(origin{w.from, e.sleep})
+}
+
+func (w *worker) push(o origin) {
+	w.origins[w.waiting] = o
+	if w.waiting++; w.waiting == batchSize {
+		w.flush()
+	}
+}
+
+// offer enters a state that no worker has just built.
+func (w *worker) offer(state []id, sleep sleepSet) {
+	copyState(w.batch[w.waiting*len(state):], state)
+	w.push(origin{sleep: sleep})
+}
+
+// flush looks up the batch, and keeps and judges the states that are new.
+func (w *worker) flush() {
+	w.makeRoom()
+	v, width, hashes := w.set, w.space.width, w.hashes[:w.waiting]
+	w.waiting = 0
+	v.hashAll(w.batch, hashes)
+	table, mask, first := v.table.Items, uint64(v.size-1), w.numbers.next
+	for i, h := range hashes {
+		state, tag := w.batch[i*width:][:width], uint32(h&^mask)
+		var number id
+		for at := h >> (v.shift & 63); ; at = (at + 1) & mask {
+			entry := table[at].Load()
+			if entry == 0 {
+				number = w.numbers.next
+				copyState(v.state(number), state)
+				if !w.shared {
+					v.entries()[at] = tag | number
+				} else if !table[at].CompareAndSwap(0, tag|number) {
+					v.state(number)[0] = 0
+					at--
+					continue
+				}
+				w.numbers.next++
+				if v.sleeps.Items[number] = w.origins[i].sleep; v.parents != nil {
+					v.parents.Items[number] = w.origins[i].from
+				}
+				break
+			}
+			if number = entry ^ tag; uint64(number) <= mask && sameState(v.state(number), state) {
+				break
+			}
+		}
+		if w.graph != nil {
+			w.graph.resolveEdge(number)
+		}
+	}
+	if !w.shared {
+		v.top.Store(int64(w.numbers.next))
+	}
+	w.fresh += int64(w.numbers.next - first)
+	w.judge(first, w.numbers.next)
+}
+
+// makeRoom sees to it that the whole batch could be new.
+func (w *worker) makeRoom() {
+	v := w.set
+	if !w.shared {
+		if v.crowded(batchSize) {
+			v.grow(batchSize)
+		}
+		top := id(v.top.Load())
+		w.numbers = block{top, top + batchSize}
+		v.reserve(int(w.numbers.end))
+		return
+	}
+	if w.numbers.next+id(w.waiting) <= w.numbers.end {
+		return
+	}
+	if slack := w.workers * blockSize; v.crowded(slack) {
+		w.growShared(slack)
+	}
+	end := int(v.top.Add(blockSize))
+	v.reserve(end)
+	w.numbers = block{id(end - blockSize), id(end)}
+	clear(v.states.Items[(end-blockSize)*v.width : end*v.width])
+}
+
+func (w *worker) growShared(slack int) {
+	w.set.growing.RUnlock()
+	defer w.set.growing.RLock()
+	w.set.growing.Lock()
+	defer w.set.growing.Unlock()
+	w.set.grow(slack)
+}

@@ -1,0 +1,5 @@
+//go:build unix && !linux && !onheap
+
+package offheap
+
+func adviseHugePages([]byte) {}

@@ -1,0 +1,26 @@
+//go:build !onheap
+
+package offheap
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+func reserve(size int) []byte {
+	address, err := windows.VirtualAlloc(0, uintptr(size), windows.MEM_RESERVE, windows.PAGE_NOACCESS)
+	if err != nil {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), size)
+}
+
+func commit(memory []byte) bool {
+	_, err := windows.VirtualAlloc(uintptr(unsafe.Pointer(&memory[0])), uintptr(len(memory)), windows.MEM_COMMIT, windows.PAGE_READWRITE)
+	return err == nil
+}
+
+func release(region []byte) {
+	_ = windows.VirtualFree(uintptr(unsafe.Pointer(&region[0])), 0, windows.MEM_RELEASE)
+}

@@ -1,0 +1,236 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// Budgets of states, for searches that are worth a try.
+const (
+	// glanceBudget finds shallow violations at once, and settles small systems.
+	glanceBudget = 40_000
+	// suspicionBudget looks for a violation that is likely, or for a shorter one.
+	suspicionBudget = 2_000_000
+	// shortestBudget is for the shortest trace of a violation that the reduction found.
+	shortestBudget = 20_000_000
+)
+
+func named(name string) func(properties.Property) bool {
+	return func(p properties.Property) bool { return p.Name == name }
+}
+
+func notFIFO(p properties.Property) bool { return p.Name != properties.FIFO }
+
+func builtInButFIFO(p properties.Property) bool { return p.Rule == nil && notFIFO(p) }
+
+// run gives every property a verdict. All get a glance before any gets a proof,
+// so that a search that is cut short has not missed what was easy to find.
+func (p *prover) run() error {
+	if err := p.nearest(engine.Causes, p.open(named(properties.FIFO)), p.glance); err != nil {
+		return err
+	}
+	if err := p.nearest(engine.Plain, p.open(notFIFO), p.glance); err != nil {
+		return err
+	}
+	if starvation := p.open(named(properties.Starvation)); len(starvation) > 0 && !p.engine.Acyclic() {
+		if _, err := p.lasso(starvation[0], engine.Query{Budget: p.glance}, 0); err != nil {
+			return err
+		}
+		// A deadlock could lie between what the glance covered and the lasso's end.
+		if t := p.result(starvation[0]).Trace; t != nil && len(t.Steps) > p.depths[p.index(properties.Starvation)]+1 {
+			t.Shortest = false
+		}
+	}
+	if p.mayReduce() {
+		if err := p.settle(engine.Plain, builtInButFIFO, true); err != nil {
+			return err
+		}
+	}
+	if err := p.settle(engine.Plain, notFIFO, false); err != nil {
+		return err
+	}
+	return p.settleFIFO()
+}
+
+// Steps that cannot really happen are part of the reduction's proof, and in an
+// erratic protocol any of them might never return.
+func (p *prover) mayReduce() bool { return !p.noReduce && engine.Reducible(p.sys) && !p.sys.Erratic() }
+
+// nearest searches breadth first, and draws what conclusions it can.
+func (p *prover) nearest(watch engine.Watch, goals []properties.Property, budget int64) error {
+	_, err := p.nearestOutcome(watch, goals, budget)
+	return err
+}
+
+func (p *prover) nearestOutcome(watch engine.Watch, goals []properties.Property, budget int64) (engine.Outcome, error) {
+	if len(goals) == 0 {
+		return engine.Outcome{}, nil
+	}
+	o, err := p.search("looking for the shortest violation of", watch, (*engine.Engine).Nearest, engine.Query{Goals: goals, Budget: budget})
+	for _, goal := range goals {
+		run, i := o.Found[goal.Name], p.index(goal.Name)
+		switch {
+		case err != nil:
+		case run != nil && goal.Name == properties.Starvation:
+			err = p.starvedByDeadlock(goal, *run, o)
+		case run != nil:
+			err = p.violated(goal, *run, o)
+		case o.Complete:
+			err = p.proved(goal, o, false)
+		default:
+			p.depths[i], p.results[i].States = max(p.depths[i], o.Depth), max(p.results[i].States, o.States)
+		}
+	}
+	return o, err
+}
+
+// settle proves or refutes the open properties that pass a filter. The fast
+// searches stop at the first violation, and start again without its property.
+func (p *prover) settle(watch engine.Watch, filter func(properties.Property) bool, reduce bool) error {
+	fast := (*engine.Engine).Sweep
+	if reduce {
+		fast = (*engine.Engine).Reduced
+	}
+	for goals := p.open(filter); len(goals) > 0; goals = p.open(filter) {
+		o, err := p.search("proving", watch, fast, p.proof(goals))
+		if err != nil {
+			return err
+		}
+		p.spent += o.States
+		if len(o.Found) > 0 {
+			if _, mistaken := o.Found[counterexamples.Mistake]; !mistaken {
+				goals = slices.DeleteFunc(goals, func(g properties.Property) bool { _, found := o.Found[g.Name]; return !found })
+			}
+			if err := p.locate(watch, goals, reduce); err != nil {
+				return err
+			}
+			// What an interrupted race has learned differs from run to run.
+			p.closeEngine()
+			continue
+		}
+		for _, goal := range goals {
+			if !o.Complete {
+				p.incomplete(goal, o)
+			} else if err := p.proved(goal, o, reduce); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// locate finds traces for violations that are known to exist.
+func (p *prover) locate(watch engine.Watch, goals []properties.Property, reduced bool) error {
+	budget := int64(0)
+	if reduced {
+		budget = shortestBudget
+		for _, goal := range goals {
+			if err := p.locateAny(goal); err != nil {
+				return err
+			}
+		}
+	}
+	o, err := p.nearestOutcome(watch, goals, budget)
+	for _, goal := range goals {
+		switch r := p.result(goal); {
+		case err != nil:
+			return err
+		case r.Verdict == "":
+			p.incomplete(goal, o)
+			r.Stopped = "something does go wrong, but no trace of it was found: " + r.Stopped
+		case r.Trace != nil && goal.Name != properties.Starvation && len(r.Trace.Steps) <= o.Depth+1:
+			r.Trace.Shortest = true
+		}
+	}
+	return nil
+}
+
+// locateAny gets a trace from the reduced search, in case the shortest is out of reach.
+func (p *prover) locateAny(goal properties.Property) error {
+	p.closeEngine()
+	o, err := p.search("tracing a violation of", engine.Plain, (*engine.Engine).Reduced, engine.Query{Goals: []properties.Property{goal}, Workers: 1})
+	if run := o.Found[goal.Name]; err == nil && run != nil {
+		err = p.violated(goal, counterexamples.Shrink(p.ctx, p.sys, goal, *run), o)
+	}
+	return err
+}
+
+// proved concludes from a complete search that found nothing. For starvation it
+// has only ruled out deadlock.
+func (p *prover) proved(goal properties.Property, o engine.Outcome, reduced bool) (err error) {
+	if goal.Name == properties.Starvation && !p.engine.Acyclic() {
+		o, err = p.lasso(goal, p.proof(nil), 0)
+		if p.spent += o.States; err != nil || len(o.Found) > 0 {
+			return err
+		}
+		if reduced = false; !o.Complete {
+			p.incomplete(goal, o)
+			return nil
+		}
+	}
+	p.holds(goal, o, reduced)
+	return nil
+}
+
+// starvedByDeadlock reports the shortest deadlock, unless a lasso is shorter still.
+func (p *prover) starvedByDeadlock(goal properties.Property, run counterexamples.Run, found engine.Outcome) error {
+	if !p.engine.Acyclic() {
+		o, err := p.lasso(goal, engine.Query{Budget: suspicionBudget}, len(run.Steps))
+		if err != nil || len(o.Found) > 0 {
+			return err
+		}
+		run.Shortest = o.Complete
+	}
+	return p.violated(goal, run, found)
+}
+
+// lasso looks for a fair cycle on which a node starves, and reports it if there is one.
+func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (engine.Outcome, error) {
+	q.Goals = []properties.Property{goal}
+	o, err := p.search("looking for cycles that violate", engine.Plain, func(e *engine.Engine, q engine.Query) engine.Outcome { return e.Lasso(q, limit) }, q)
+	if run := o.Found[goal.Name]; err == nil && run != nil {
+		err = p.violated(goal, *run, o)
+	}
+	return o, err
+}
+
+func (p *prover) settleFIFO() error {
+	goals := p.open(named(properties.FIFO))
+	if len(goals) == 0 {
+		return nil
+	}
+	if stampsKeepOrder(p.sys) {
+		watch, fast := engine.Stamps, (*engine.Engine).Sweep
+		if p.mayReduce() && !p.sys.Protocol().IsPrompter() {
+			watch, fast = engine.LooseStamps, (*engine.Engine).Reduced
+		}
+		o, err := p.search("proving", watch, fast, p.proof(goals))
+		switch p.spent += o.States; {
+		case err != nil:
+			return err
+		case o.Complete:
+			p.holds(goals[0], o, watch == engine.LooseStamps)
+			return nil
+		case len(o.Found) == 0:
+			p.incomplete(goals[0], o)
+			return nil
+		}
+	}
+	if p.budget == 0 {
+		if err := p.nearest(engine.Causes, goals, suspicionBudget); err != nil {
+			return err
+		}
+	}
+	return p.settle(engine.Causes, named(properties.FIFO), false)
+}
+
+// stampsKeepOrder reports whether a request that happens before another always has
+// the smaller timestamp. A restart sets a clock back, and notices carry none.
+func stampsKeepOrder(sys *system.System) bool {
+	about, faults := sys.About(), sys.Settings().Faults
+	return about.Clocked && faults.Restarts == 0 && (!about.Detector || faults.Crashes+faults.Leaves == 0)
+}
