@@ -24,10 +24,7 @@ func Check[S, M any](ctx context.Context, p model.Protocol[S, M], options ...Opt
 
 // Run is [Check] for a protocol that is chosen at run time.
 func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, error) {
-	plan := plan{settings: model.Settings{Nodes: 3}, glance: glanceBudget}
-	for _, option := range options {
-		option(&plan)
-	}
+	plan := planOf(options)
 	if plan.workers < 0 || plan.workers > maxWorkers {
 		return nil, fmt.Errorf("the number of workers must be from 1 to %d, not %d", maxWorkers, plan.workers)
 	}
@@ -37,15 +34,11 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 		return nil, err
 	}
 
-	p = p.WithRules(plan.rules...)
-	sys, err := system.New(p, plan.settings)
+	sys, chosen, err := Resolve(p, options...)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := properties.Select(p, plan.properties...)
-	if err != nil {
-		return nil, err
-	}
+	p = sys.Protocol()
 	report := &Report{Protocol: sys.About().Name, Options: p.ChangedOptions(), Settings: sys.Settings(), Warnings: sys.Warnings()}
 	for _, bound := range properties.Bounds(p) {
 		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))
@@ -58,4 +51,23 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 		return nil, err
 	}
 	return report, nil
+}
+
+// Resolve returns what [Run] would search, and for which properties.
+func Resolve(p system.Protocol, options ...Option) (*system.System, []properties.Property, error) {
+	plan := planOf(options)
+	sys, err := system.New(p.WithRules(plan.rules...), plan.settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	chosen, err := properties.Select(sys.Protocol(), plan.properties...)
+	return sys, chosen, err
+}
+
+func planOf(options []Option) plan {
+	plan := plan{settings: model.Settings{Nodes: 3}, glance: glanceBudget}
+	for _, option := range options {
+		option(&plan)
+	}
+	return plan
 }
