@@ -69,7 +69,8 @@ func (s Script) Replay(ctx context.Context, sys *system.System, judged []propert
 // Approximate is Replay for a protocol that may have changed since the script was
 // written. For a step that cannot happen it takes the first of the same kind
 // between the same nodes, or none; and at the end it lets the messages in flight
-// arrive. Stuck names the first such step. A violation is a real one all the same.
+// arrive. Stuck names the first such step, or a forbidden one, which ends the run.
+// A violation is a real one all the same.
 func (s Script) Approximate(ctx context.Context, sys *system.System, judged []properties.Property) (*Outcome, error) {
 	return s.replay(ctx, sys, judged, true)
 }
@@ -117,11 +118,14 @@ func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
 		}
 		step, problem := ph.match(r.w, prompts)
 		if problem != nil {
-			problem.Step = i + 1
+			if problem.Step = i + 1; !loosely || problem.Forbidden {
+				r.Stuck, r.over = problem, true
+				return
+			}
 			r.stick(problem)
 			nearby := ph.nearby(r.w, prompts)
 			at := slices.IndexFunc(nearby, func(s system.Step) bool { return s.Kind == ph.kind })
-			if r.over = !loosely; r.over || at < 0 {
+			if at < 0 {
 				continue
 			}
 			step = nearby[at]

@@ -19,6 +19,8 @@ type StepError struct {
 	Step, Line int
 	Words      string
 	Ambiguous  bool
+	// Forbidden is whether the settings rule the step out, whatever the protocol does.
+	Forbidden bool
 	// Reason, if one is known, says why the step cannot happen.
 	Reason string
 	// Candidates are the steps that fit or, if none does, that could happen; More were left out.
@@ -61,7 +63,10 @@ func (ph phrase) puzzle(w *system.World, fitting []system.Step, prompts bool) *S
 		e.Words = ph.uncommented("")
 	}
 	if !e.Ambiguous {
-		e.Reason = ph.obstacle(w, prompts)
+		e.Reason = ph.ban(w)
+		if e.Forbidden = e.Reason != ""; !e.Forbidden {
+			e.Reason = ph.obstacle(w, prompts)
+		}
 		distance := func(s system.Step) int {
 			return slices.Index([]bool{s.Node == ph.node && s.Kind == ph.kind, s.Node == ph.node, !system.IsFault(s.Kind), true}, true)
 		}
@@ -75,24 +80,30 @@ func (ph phrase) puzzle(w *system.World, fitting []system.Step, prompts bool) *S
 	return e
 }
 
-// obstacle says what rules out the phrase's step, where that is plain to see.
-func (ph phrase) obstacle(w *system.World, prompts bool) string {
+// ban says which of the settings rules out the phrase's step, if one does.
+func (ph phrase) ban(w *system.World) string {
 	sys := w.System()
 	for _, node := range []model.Node{ph.node, ph.peer} {
 		if node != 0 && !sys.Has(node) {
 			return fmt.Sprintf("there is no %v when N=%d", node, sys.Settings().Nodes)
 		}
 	}
-	local := w.Local(ph.node)
-	_, affordable := w.Unused().Spend(ph.kind)
-	switch {
-	case !affordable:
+	if _, affordable := w.Unused().Spend(ph.kind); !affordable {
 		return fmt.Sprintf("the settings allow %v", sys.Settings().Faults)
-	case local.Phase == model.Down && ph.kind != model.Join && ph.kind != model.Restart,
-		ph.kind == model.Request && local.Phase != model.Idle, ph.kind == model.Exit && local.Phase != model.Critical:
-		return fmt.Sprintf("%v is %v", ph.node, local.Phase)
-	case ph.kind == model.Request && !sys.MayRequest(ph.node, local):
+	}
+	if l := w.Local(ph.node); ph.kind == model.Request && l.Phase == model.Idle && !sys.MayRequest(ph.node, l) {
 		return fmt.Sprintf("the rounds and requesters leave %v no request to make", ph.node)
+	}
+	return ""
+}
+
+// obstacle says what in the state rules out the phrase's step, where that is plain to see.
+func (ph phrase) obstacle(w *system.World, prompts bool) string {
+	sys, phase := w.System(), w.Local(ph.node).Phase
+	switch {
+	case phase == model.Down && ph.kind != model.Join && ph.kind != model.Restart,
+		ph.kind == model.Request && phase != model.Idle, ph.kind == model.Exit && phase != model.Critical:
+		return fmt.Sprintf("%v is %v", ph.node, phase)
 	case strings.Contains(plain(ph.words), "requests prompted") && (!prompts || sys.Settings().NoPrompts):
 		return "a request can be prompted only while fifo is checked, with prompts on"
 	case !system.Consumes(ph.kind) || ph.peer == 0:

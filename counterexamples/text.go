@@ -26,7 +26,7 @@ const widestColumn = 48
 // steps, and why they are wrong.
 func (t *Trace) WriteText(w io.Writer) error {
 	lines := []string{t.Heading(), t.Assumptions()}
-	for _, paragraph := range [][]string{t.stepLines(), t.Explanation, t.stuckLines()} {
+	for _, paragraph := range [][]string{t.StepLines(), t.Explanation, t.stuckLines()} {
 		if len(paragraph) > 0 {
 			lines = append(append(lines, ""), paragraph...)
 		}
@@ -72,8 +72,8 @@ func (t *Trace) Assumptions() string {
 	return printable.Line(line)
 }
 
-// stepLines can be pasted as a typed trace, in which the notes are comments.
-func (t *Trace) stepLines() (lines []string) {
+// StepLines returns the numbered steps. They are a typed trace, with the notes as comments.
+func (t *Trace) StepLines() (lines []string) {
 	digits, column := len(strconv.Itoa(len(t.Steps))), 0
 	for _, step := range t.Steps {
 		if width := utf8.RuneCountInString(step.Text); width <= widestColumn {
@@ -92,6 +92,9 @@ func (t *Trace) stepLines() (lines []string) {
 			note = "# " + note
 		}
 		lines = append(lines, fmt.Sprintf("  %*d  %-*s  %s", digits, i+1, column, t.Steps[i].Text, note))
+	}
+	for i, line := range lines {
+		lines[i] = printable.Line(strings.TrimRight(line, " "))
 	}
 	return lines
 }

@@ -1,0 +1,2 @@
+// Package exploretest checks protocols in `go test`.
+package exploretest

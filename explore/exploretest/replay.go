@@ -1,0 +1,103 @@
+package exploretest
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// Replay is a regression test: it fails, with the explained trace, if the protocol
+// still goes wrong on these steps. They are typed as in a report, one a line, or
+// are the text of a saved trace.
+//
+// A fix often makes a step impossible. The test then logs that step and stays as
+// close to the rest as it can, so that renaming a message does not hide the bug. At
+// the end it lets the messages in flight arrive.
+//
+// The options give settings, properties and rules. A saved trace brings its own
+// settings and property, and those of the protocol's options that p leaves unset.
+func Replay[S, M any](t testing.TB, p model.Protocol[S, M], steps string, options ...explore.Option) {
+	t.Helper()
+	script, sys, judged, err := prepareReplay(system.Of(p), []byte(steps), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	outcome, err := script.Approximate(t.Context(), sys, judged)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if step, ok := errors.AsType[*counterexamples.StepError](outcome.Stuck); ok && step.Forbidden {
+		t.Error(step)
+	} else if outcome.Stuck != nil {
+		t.Log("the run departs from the given steps: ", outcome.Stuck)
+	}
+	if len(outcome.Violations) > 0 {
+		var report strings.Builder
+		_ = outcome.Violations[0].WriteText(&report)
+		t.Error(report.String())
+	}
+}
+
+// ReplayFile is [Replay] for a saved or typed trace in a file.
+func ReplayFile[S, M any](t testing.TB, p model.Protocol[S, M], path string, options ...explore.Option) {
+	t.Helper()
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	text, err := counterexamples.ReadText(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	Replay(t, p, string(text), options...)
+}
+
+func prepareReplay(p system.Protocol, text []byte, options []explore.Option) (
+	script counterexamples.Script, sys *system.System, judged []properties.Property, err error,
+) {
+	if counterexamples.IsSaved(text) {
+		var trace *counterexamples.Trace
+		if trace, err = counterexamples.Parse(text); err == nil {
+			script = trace.Script()
+			p, options, err = underTrace(trace, p, options)
+		}
+	} else {
+		script, err = counterexamples.ParseScript(text)
+	}
+	if err == nil {
+		sys, judged, err = explore.Resolve(p, options...)
+	}
+	return script, sys, judged, err
+}
+
+// underTrace puts what a trace assumed beneath what the test asks for.
+func underTrace(trace *counterexamples.Trace, p system.Protocol, options []explore.Option) (system.Protocol, []explore.Option, error) {
+	merged := map[string]string{}
+	maps.Copy(merged, trace.Options)
+	maps.Copy(merged, p.ChangedOptions())
+	trace.Options = merged
+	sys, err := trace.System(p)
+	if err != nil {
+		return p, nil, err
+	}
+	p, options = sys.Protocol(), slices.Insert(slices.Clone(options), 0, explore.Settings(trace.Settings))
+	if sys, _, err = explore.Resolve(p, options...); err != nil { // which adds the test's rules
+		return p, nil, err
+	}
+	judged, err := trace.Judges(sys.Protocol())
+	names := make([]string, len(judged))
+	for i, property := range judged {
+		names[i] = property.Name
+	}
+	return p, slices.Insert(options, 0, explore.Properties(names...)), err
+}
