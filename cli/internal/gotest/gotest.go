@@ -1,0 +1,135 @@
+// Package gotest writes a trace as a regression test.
+package gotest
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"go/format"
+	"io"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+var module = strings.TrimSuffix(reflect.TypeFor[model.Node]().PkgPath(), "/model")
+
+// Write writes a test file for the package of the trace's protocol. If p is nil,
+// the protocol's code is not at hand, and the name of its type is a guess.
+func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol) error {
+	f := &file{name: "main", imports: []string{module + "/explore/exploretest"}}
+	protocol := cmp.Or(identifier(trace.Protocol), "MyLock") + "{}"
+	remark := "\n// The protocol's type is a guess: correct it, and the package, if need be."
+	var steps, options string
+	if p != nil {
+		f.placeBeside(p.Value().Type())
+		f.exact = true
+		protocol, remark = f.literal(p.WithoutOptions().Value()), ""
+		if !f.exact {
+			remark = "\n// Some of the protocol's fields are left out: set them as the program does."
+		} else if withOptions, readable := f.readable(trace, *p); readable != "" {
+			protocol, steps, options = withOptions, typedSteps(trace), readable
+		}
+	}
+	if steps == "" {
+		var saved strings.Builder
+		if err := trace.WriteJSON(&saved); err != nil {
+			return err
+		}
+		steps = saved.String()
+	}
+
+	var source bytes.Buffer
+	fmt.Fprintf(&source, "package %s\n\nimport (\n\"testing\"\n\n", f.name)
+	for _, path := range f.imports {
+		fmt.Fprintf(&source, "%q\n", path)
+	}
+	fmt.Fprintf(&source, ")\n\n// This fails for as long as the protocol goes wrong on these steps.\n// They came from: %s\n// They showed: %s%s\n",
+		trace.Assumptions(), trace.Heading(), remark)
+	fmt.Fprintf(&source, "func Test%s(t *testing.T) {\nexploretest.Replay(t, %s, %s%s)\n}\n",
+		identifier(fmt.Sprint("replay ", trace.Protocol, " n", trace.Settings.Nodes, " ", trace.Property)), protocol, quoted("\n"+steps), options)
+	formatted, err := format.Source(source.Bytes())
+	if err == nil {
+		_, err = w.Write(formatted)
+	}
+	return err
+}
+
+// readable returns the protocol with its options, and the arguments that stand for
+// the trace's settings; or no arguments, if Go cannot say all that the trace does.
+func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (protocol, arguments string) {
+	sys, err := trace.System(p)
+	if err != nil {
+		return "", ""
+	}
+	judged, err := trace.Judges(sys.Protocol())
+	prompted := slices.ContainsFunc(trace.Steps, func(s counterexamples.Step) bool { return s.Kind == model.Request.String() && s.Peer != 0 })
+	protocol = f.literal(sys.Protocol().Value())
+	if err != nil || !f.exact || len(trace.Steps) == 0 || trace.Find != "" || prompted && trace.Property == counterexamples.Mistake {
+		return "", ""
+	}
+
+	f.imports = append(f.imports, module+"/explore")
+	add := func(wanted bool, option string, values ...string) {
+		if !wanted {
+			return
+		}
+		arguments += fmt.Sprintf(", explore.%s(%s)", option, strings.Join(values, ", "))
+		if strings.HasPrefix(values[0], "model.") && !slices.Contains(f.imports, module+"/model") {
+			f.imports = append(f.imports, module+"/model")
+		}
+	}
+	s := trace.Settings
+	var names []string
+	for _, property := range judged {
+		names = append(names, strconv.Quote(property.Name))
+	}
+	add(true, "Nodes", strconv.Itoa(s.Nodes))
+	add(len(s.Requesters) < s.Nodes || len(s.Rounds) > 1, "Requesters", numbers(s.Requesters)...)
+	if slices.Equal(s.Rounds, model.Rounds{model.Unbounded}) {
+		add(true, "Rounds", "model.Unbounded")
+	} else {
+		add(!slices.Equal(s.Rounds, model.Rounds{1}), "Rounds", numbers(s.Rounds)...)
+	}
+	add(trace.Needs != 0, "Network", "model."+networks[s.Network])
+	add(s.Faults != model.Faults{}, "Faults", "model.Faults"+f.fields(reflect.ValueOf(s.Faults)))
+	add(true, "Properties", names...)
+	return protocol, arguments
+}
+
+var networks = map[model.Network]string{model.Unordered: "Unordered", model.FIFO: "FIFO", model.Causal: "Causal"}
+
+func numbers[T ~int](values []T) (texts []string) {
+	for _, value := range values {
+		texts = append(texts, strconv.Itoa(int(value)))
+	}
+	return texts
+}
+
+func typedSteps(trace *counterexamples.Trace) string {
+	return "\t\t" + strings.Join(trace.StepLines(), "\n\t\t") + "\n\t"
+}
+
+// quoted is a raw string, broken off around what one cannot hold.
+func quoted(text string) string {
+	return "`" + unfitForRaw.ReplaceAllStringFunc(text, func(s string) string { return "` + " + strconv.QuoteToASCII(s) + " + `" }) + "`"
+}
+
+var (
+	unfitForRaw = regexp.MustCompile("(`|[^\\n\\t\\PC])+")
+	word        = regexp.MustCompile(`[A-Za-z][A-Za-z0-9]*`)
+)
+
+// identifier turns my-lock into MyLock.
+func identifier(name string) (id string) {
+	for _, w := range word.FindAllString(name, 20) {
+		id += strings.ToUpper(w[:1]) + w[1:]
+	}
+	return id
+}
