@@ -19,6 +19,7 @@ func (t *Trace) explain(p properties.Property, w *system.World) (lines []string)
 	switch {
 	case p.Rule != nil:
 		lines = []string{fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name))}
+		lines = append(lines, t.explainLastStep()...)
 	case p.Name == properties.Mutex:
 		lines = t.explainCrowd(w.In(model.Critical))
 	case p.Name == properties.FIFO:
@@ -27,6 +28,18 @@ func (t *Trace) explain(p properties.Property, w *system.World) (lines []string)
 		lines = t.explainDeadlock(w.In(model.Waiting))
 	}
 	return append(lines, t.mishaps()...)
+}
+
+// explainLastStep shows what changed as a rule was broken.
+func (t *Trace) explainLastStep() (lines []string) {
+	if len(t.Steps) == 0 {
+		return nil
+	}
+	earlier, last := Trace{Settings: t.Settings, Nodes: t.Nodes, Steps: t.Steps[:len(t.Steps)-1]}, t.Steps[len(t.Steps)-1]
+	for _, v := range changes(earlier.Final()[t.index(last.Node)], last.After) {
+		lines = append(lines, fmt.Sprintf("In step %d, %v's %s goes from %s to %s.", len(t.Steps), last.Node, v.Name, v.was, v.Value))
+	}
+	return lines
 }
 
 func (t *Trace) explainCrowd(inside model.Set) []string {

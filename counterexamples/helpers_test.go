@@ -2,6 +2,7 @@ package counterexamples_test
 
 import (
 	"bytes"
+	"flag"
 	"strings"
 	"testing"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/dmxcheck/dmxcheck/properties"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
+
+// Every run draws the same cases, unless -rapid.seed is given.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 var (
 	central = system.Of(protocols.Central{})

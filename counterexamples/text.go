@@ -1,6 +1,7 @@
 package counterexamples
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -82,7 +83,7 @@ func (t *Trace) StepLines() (lines []string) {
 	}
 	margin := strings.Repeat(" ", digits+4)
 	for _, sent := range batches(t.Sends) {
-		lines = append(lines, fmt.Sprintf("%s# at the start, %v sends %s to %s", margin, sent.From, sent.Text, list(sent.receivers)))
+		lines = append(lines, fmt.Sprintf("%s# at the start, %v %s", margin, sent.From, t.sending(sent, t.Nodes)))
 	}
 	for i, note := range t.Notes() {
 		if i == len(t.Steps)-t.Cycle {
@@ -99,7 +100,8 @@ func (t *Trace) StepLines() (lines []string) {
 	return lines
 }
 
-// Notes says for each step what it did, such as "enters; sends VOTE to P1 P2".
+// Notes says for each step what it did, such as "enters; sends VOTE to P1 P2", or
+// if it did nothing outward, which variables it set.
 func (t *Trace) Notes() []string {
 	nodes, notes := slices.Clone(t.Nodes), make([]string, len(t.Steps))
 	for i, step := range t.Steps {
@@ -113,16 +115,44 @@ func (t *Trace) Notes() []string {
 			did = append(did, "enters")
 		}
 		for _, sent := range batches(step.Sends) {
-			for j, to := range sent.receivers {
-				if nodes[t.index(sent.to[j])].is(model.Down) {
-					sent.receivers[j] = to + " (down)"
-				}
-			}
-			did = append(did, fmt.Sprintf("sends %s to %s", sent.Text, list(sent.receivers)))
+			did = append(did, t.sending(sent, nodes))
 		}
-		notes[i] = printable.Line(strings.Join(append(did, timerNotes(before, step)...), "; "))
+		if did = append(did, timerNotes(before, step)...); did == nil && !step.After.is(model.Down) {
+			did = variableNotes(before, step.After)
+		}
+		notes[i] = printable.Line(strings.Join(did, "; "))
 	}
 	return notes
+}
+
+func variableNotes(before, after NodeState) (notes []string) {
+	for _, v := range changes(before, after) {
+		if note := v.Name + "=" + v.Value; len(note) <= widestColumn {
+			notes = append(notes, note)
+		} else {
+			notes = append(notes, "changes "+v.Name)
+		}
+	}
+	return notes
+}
+
+// A change is a variable's new value, and its old one.
+type change struct {
+	Variable
+	was string
+}
+
+func changes(before, after NodeState) (all []change) {
+	was := make(map[string]string, len(before.Vars))
+	for _, v := range before.Vars {
+		was[v.Name] = v.Value
+	}
+	for _, v := range after.Vars {
+		if was[v.Name] != v.Value {
+			all = append(all, change{v, cmp.Or(was[v.Name], "nothing")})
+		}
+	}
+	return all
 }
 
 func timerNotes(before NodeState, step Step) (notes []string) {
@@ -146,8 +176,7 @@ func timerNotes(before NodeState, step Step) (notes []string) {
 // A batch is messages that read the same and were sent one after another.
 type batch struct {
 	Message
-	to        []model.Node
-	receivers []string
+	to []model.Node
 }
 
 // batches leaves out notices, which no node chooses to send.
@@ -160,12 +189,20 @@ func batches(sends []Message) (all []batch) {
 			all = append(all, batch{Message: m})
 		}
 		last := &all[len(all)-1]
-		last.to, last.receivers = append(last.to, m.To), append(last.receivers, m.To.String())
+		last.to = append(last.to, m.To)
 	}
 	return all
 }
 
-func list(words []string) string { return strings.Join(words, " ") }
+func (t *Trace) sending(sent batch, nodes []NodeState) string {
+	words := []string{"sends", sent.Text, "to"}
+	for _, to := range sent.to {
+		if words = append(words, to.String()); nodes[t.index(to)].is(model.Down) {
+			words = append(words, "(down)")
+		}
+	}
+	return strings.Join(words, " ")
+}
 
 // stuckLines shows, of a deadlock, each node that waits or that holds anything.
 func (t *Trace) stuckLines() (lines []string) {

@@ -22,7 +22,7 @@ central, N=3, 1 round, unordered network, up to 1 crash
   2  P2 crashes
   3  S1 <- P2  REQUEST  # sends GRANT to P2 (down)
   4  P1 requests        # sends REQUEST to S1
-  5  S1 <- P1  REQUEST
+  5  S1 <- P1  REQUEST  # queue=[P1]
 
 P1 waits for ever: nobody is inside, no message is in flight and no timer is armed.
 P1 has no answer from S1 to its REQUEST, which arrived in step 5.
@@ -87,8 +87,6 @@ func TestExplanations(t *testing.T) {
 		"P1 requests; S1 <- P1; P1 <- S1; P2 requests; S1 <- P2; P1 crashes",
 		[]string{"P2 has no answer from S1 to its REQUEST, which arrived in step 5.", "In step 6, P1 crashed inside the critical section."},
 	}, {
-		ring, model.Settings{Nodes: 3, Faults: model.Faults{Joins: 1}}, "deadlock", "P1 requests", nil,
-	}, {
 		ring, model.Settings{Nodes: 2, Faults: model.Faults{Duplicates: 1}}, "mutex",
 		"P1 <- P2 duplicate; P1 requests; P2 requests; P1 <- P2; P2 <- P1",
 		[]string{"In step 1, P2's TOKEN reached P1 and also stayed in flight, to arrive again in step 4."},
@@ -99,6 +97,14 @@ func TestExplanations(t *testing.T) {
 		voting, model.Settings{Nodes: 5}, "fifo",
 		"P1 requests; P2 <- P1; P2 requests; P3 <- P2; P4 <- P2; P5 <- P2; P2 <- P3; P2 <- P4; P2 <- P5",
 		[]string{"The one leads to the other by way of step 2."},
+	}, {
+		system.Of(protocols.Lamport{Release: "head"}), model.Settings{Nodes: 3}, "lamport-quiz",
+		"P1 requests; P3 <- P1; P2 requests; P3 <- P2; P2 <- P1; P1 <- P2; P2 <- P1; P1 <- P2; P1 <- P3;" +
+			"P1 exits; P2 <- P1; P2 <- P3; P2 exits; P3 <- P2",
+		[]string{"In step 14, P3's queue goes from [(1,P1) (1,P2)] to [(1,P2)]."},
+	}, {
+		lamport, model.Settings{Nodes: 2, Faults: model.Faults{Joins: 1}}, "deadlock", "P1 requests",
+		[]string{"P1 has no answer from P2 to its REQUEST ts=1, which never arrived.", "P2 started outside, and never got P1's REQUEST ts=1."},
 	}} {
 		outcome := outcomeOf(t, c.protocol, c.settings, c.steps, c.property)
 		if outcome.Stuck != nil || len(outcome.Violations) != 1 {

@@ -55,8 +55,8 @@ func TestReplayVotingN2Deadlock(t *testing.T) {
 	exploretest.Replay(t, protocols.Voting{Election: protocols.Election{Release: "voters"}}, '
 		  1  P1 requests             # sends REQUEST ts=1 to P2
 		  2  P2 requests             # sends REQUEST ts=1 to P1
-		  3  P1 <- P2  REQUEST ts=1
-		  4  P2 <- P1  REQUEST ts=1
+		  3  P1 <- P2  REQUEST ts=1  # queue=[(1,P2)]
+		  4  P2 <- P1  REQUEST ts=1  # queue=[(1,P1)]
 	', explore.Nodes(2), explore.Properties("deadlock", "mutex", "starvation"))
 }
 `, "'", "`")
