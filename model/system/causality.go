@@ -17,11 +17,24 @@ type Causality struct {
 	sys      *System
 	nodes    []past
 	channels [][]past
+	// batch is how many pasts are allocated at once.
+	batch  int
+	counts stock[int32]
 }
 
 func (s *System) newCausality() *Causality {
 	size := len(s.nodes)
-	return &Causality{s, slices.Repeat([]past{make(past, size)}, size), make([][]past, size*size)}
+	return &Causality{sys: s, nodes: make([]past, size), channels: make([][]past, size*size), batch: runBatch}
+}
+
+func (c *Causality) reset(inFlight bool) {
+	nothing := c.counts.take(len(c.nodes), c.batch)
+	for i := range c.nodes {
+		c.nodes[i] = nothing
+	}
+	if inFlight {
+		emptyAll(c.channels)
+	}
 }
 
 // channel is the index of the link between two nodes.
@@ -29,15 +42,7 @@ func (s *System) channel(from, to model.Node) int { return s.Index(to)*len(s.nod
 
 // Clone returns an independent copy.
 func (c *Causality) Clone() *Causality {
-	return &Causality{c.sys, slices.Clone(c.nodes), cloneChannels(c.channels)}
-}
-
-func cloneChannels[T any](channels [][]T) [][]T {
-	cloned, all := make([][]T, len(channels)), slices.Concat(channels...)
-	for i, channel := range channels {
-		cloned[i], all = all[:len(channel):len(channel)], all[len(channel):]
-	}
-	return cloned
+	return &Causality{sys: c.sys, nodes: slices.Clone(c.nodes), channels: cloneChannels(c.channels)}
 }
 
 // Advance accounts for a step that sent the given messages. Those to a node that
@@ -51,7 +56,7 @@ func (c *Causality) Advance(step Step, sends []Message, down model.Set) {
 			learned = (*channel)[step.Index]
 		}
 		if step.Kind != model.Duplicate {
-			*channel = slices.Delete(*channel, step.Index, step.Index+1)
+			*channel = without(*channel, step.Index)
 		}
 	} else if step.Kind == model.Request && step.Peer != 0 {
 		learned = c.nodes[c.sys.Index(step.Peer)]
@@ -74,10 +79,13 @@ func (c *Causality) Advance(step Step, sends []Message, down model.Set) {
 
 // learn counts a step of a node, in which it takes in another past.
 func (c *Causality) learn(node int, learned past) {
-	now := make(past, len(c.nodes))
-	copy(now, c.nodes[node])
-	for i, count := range learned {
-		now[i] = max(now[i], count)
+	now := c.counts.take(len(c.nodes), c.batch)
+	if known := c.nodes[node][:len(now)]; learned == nil {
+		copy(now, known)
+	} else {
+		for i, count := range learned[:len(now)] {
+			now[i] = max(known[i], count)
+		}
 	}
 	now[node]++
 	c.nodes[node] = now

@@ -19,6 +19,8 @@ type frame struct {
 	local        Local
 	sends, spare []Message
 	toSelf       []Value
+	// batch is how many values are allocated at once.
+	batch int
 }
 
 func (f *frame) Self() model.Node    { return f.call.Node }
@@ -74,6 +76,8 @@ type handler interface{ handle() }
 type effects[S, M any] struct {
 	*frame
 	protocol model.Protocol[S, M]
+	states   stock[S]
+	bodies   stock[M]
 }
 
 func (e *effects[S, M]) Send(to model.Node, m M) { e.post(to, e.seal(m)) }
@@ -87,7 +91,9 @@ func (e *effects[S, M]) Multicast(to model.Set, m M) {
 }
 
 func (e *effects[S, M]) seal(m M) Value {
-	body := Value{e.sys.protocol.messages, unsafe.Pointer(&m)}
+	stored := &e.bodies.take(1, e.batch)[0]
+	*stored = m
+	body := Value{e.sys.protocol.messages, unsafe.Pointer(stored)}
 	if err := body.shape.Detach(body.at); err != nil {
 		misuse("sends a message that cannot be copied: %v", err)
 	}
@@ -97,7 +103,7 @@ func (e *effects[S, M]) seal(m M) Value {
 func (e *effects[S, M]) handle() {
 	shape, c := e.sys.protocol.vars, &e.call
 	e.toSelf = e.toSelf[:0]
-	vars := new(S)
+	vars := &e.states.take(1, e.batch)[0]
 	if c.Kind == 0 {
 		if initializer, ok := e.protocol.(model.Initializer[S, M]); ok {
 			*vars = initializer.Init(e)

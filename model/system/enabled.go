@@ -1,6 +1,10 @@
 package system
 
-import "github.com/dmxcheck/dmxcheck/model"
+import (
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
 
 // A Step is one thing that can happen next.
 type Step struct {
@@ -13,6 +17,16 @@ type Step struct {
 	// Index is the message's place among those in flight from Peer to Node.
 	Index int
 	Timer string
+}
+
+// Category is what steps are counted by: "request", "deliver VOTE", "timer lease".
+// It takes the message that the step consumes, or the zero Message.
+func (s Step) Category(consumed Message) string {
+	detail := s.Timer
+	if !consumed.IsNotice() {
+		detail, _, _ = strings.Cut(consumed.Text(), " ")
+	}
+	return strings.TrimSpace(s.Kind.String() + " " + detail)
 }
 
 // Consumes reports whether a step of this kind acts on a message or notice.

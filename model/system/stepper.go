@@ -75,17 +75,26 @@ func (s *System) NewStepper() *Stepper {
 
 // React takes one step, which must be enabled. Its only error is a [*Mistake].
 func (st *Stepper) React(c Call) (Reaction, error) {
-	s := st.sys
-	if known := s.knownMistake(&c); known != nil {
-		return Reaction{}, known
+	st.call = c
+	if mistake := st.react(); mistake != nil {
+		return Reaction{}, mistake
 	}
-	st.call, st.local, st.sends = c, c.Local, st.sends[:0]
+	return Reaction{st.local, st.sends}, nil
+}
+
+// react runs the call in the frame, and leaves the reaction there.
+func (st *Stepper) react() *Mistake {
+	c := &st.call
+	if known := st.sys.knownMistake(c); known != nil {
+		return known
+	}
+	st.local, st.sends = c.Local, st.sends[:0]
 	switch c.Kind {
 	case model.Drop:
-		return Reaction{Local: c.Local}, nil
+		return nil
 	case model.Crash:
 		st.goDown()
-		return Reaction{st.local, st.sends}, nil
+		return nil
 	case model.Request:
 		st.request()
 	case model.Deliver, model.Duplicate:
@@ -98,12 +107,12 @@ func (st *Stepper) React(c Call) (Reaction, error) {
 		st.comeUp()
 	}
 	if mistake := st.runProtocol(); mistake != nil {
-		return Reaction{}, mistake
+		return mistake
 	}
 	if c.Kind == model.Leave {
 		st.goDown()
 	}
-	return Reaction{st.local, st.sends}, nil
+	return nil
 }
 
 func (st *Stepper) runProtocol() (mistake *Mistake) {

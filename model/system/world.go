@@ -11,12 +11,14 @@ import (
 type World struct {
 	sys     *System
 	stepper *Stepper
+	verify  bool
 
 	locals    []Local
 	channels  [][]Envelope
-	causality *Causality
+	causality *Causality // nil once forgotten
 	requested []past // when each node made its latest request
 	unused    Unused
+	turns     []Turn
 
 	phases   [model.Down + 1]model.Set
 	inFlight int
@@ -29,6 +31,12 @@ type World struct {
 type Envelope struct {
 	Message
 	ID int
+}
+
+// A Turn is a step in which a node changed its phase.
+type Turn struct {
+	Node     model.Node
+	From, To model.Phase
 }
 
 // An Outcome says what a step did.
@@ -46,29 +54,56 @@ type Outcome struct {
 func (s *System) Start() *World {
 	size := len(s.nodes)
 	w := &World{
-		sys: s, stepper: s.NewStepper(), unused: s.Faults(), causality: s.newCausality(),
+		sys: s, stepper: s.NewStepper(), causality: s.newCausality(),
 		locals: make([]Local, size), channels: make([][]Envelope, size*size), requested: make([]past, size),
 	}
+	w.stepper.batch, w.phases[model.Idle] = runBatch, model.SetOf(s.nodes...)
+	w.Reset()
+	return w
+}
+
+// Reset goes back to the initial state, and keeps the memory for the next run.
+func (w *World) Reset() {
+	s := w.sys
+	if w.causality != nil {
+		w.causality.reset(w.inFlight > 0)
+	}
+	if w.inFlight > 0 {
+		emptyAll(w.channels)
+	}
+	w.unused, w.inFlight, w.lastID, w.turns = s.Faults(), 0, 0, w.turns[:0]
 	for i, node := range s.nodes {
 		if node.IsHelper() || s.founders.Has(node) {
-			w.setLocal(node, s.initial[i].Local)
+			w.setLocal(node, &s.initial[i].Local)
 		} else {
-			w.setLocal(node, Local{Phase: model.Down, Returns: model.Join, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}})
+			w.setLocal(node, &Local{Phase: model.Down, Returns: model.Join, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}})
 		}
 	}
 	for i, node := range s.nodes {
 		if w.locals[i].Phase != model.Down {
-			w.post(Step{Node: node}, s.initial[i].Sends)
+			w.post(&Step{Node: node}, s.initial[i].Sends)
 		}
 	}
-	return w
+}
+
+// Verify sets whether [World.Do] takes its steps by [Stepper.Verify].
+func (w *World) Verify(on bool) { w.verify = on }
+
+// ForgetCausality makes steps cheaper, unless the network is causal. After it,
+// [World.Ahead], [World.Heard], [World.Carried] and [World.Order] must not be called.
+func (w *World) ForgetCausality() {
+	if w.sys.settings.Network != model.Causal {
+		w.causality = nil
+	}
 }
 
 // Clone returns a copy that goes its own way.
 func (w *World) Clone() *World {
 	c := *w
-	c.locals, c.requested = slices.Clone(w.locals), slices.Clone(w.requested)
-	c.channels, c.causality = cloneChannels(w.channels), w.causality.Clone()
+	c.locals, c.requested, c.turns = slices.Clone(w.locals), slices.Clone(w.requested), slices.Clone(w.turns)
+	if c.channels = cloneChannels(w.channels); w.causality != nil {
+		c.causality = w.causality.Clone()
+	}
 	return &c
 }
 
@@ -83,6 +118,12 @@ func (w *World) In(phase model.Phase) model.Set { return w.phases[phase] }
 
 // Channel lists the messages between two nodes, oldest first, until the next step.
 func (w *World) Channel(from, to model.Node) []Envelope { return w.channels[w.sys.channel(from, to)] }
+
+// Turns is all that the applications have seen of the run. The caller must not change it.
+func (w *World) Turns() []Turn { return w.turns }
+
+// InFlight is the number of messages in all channels.
+func (w *World) InFlight() int { return w.inFlight }
 
 // Unused is what is left of the faults.
 func (w *World) Unused() Unused { return w.unused }
@@ -165,8 +206,14 @@ func (w *World) Enabled(step Step, prompts bool) bool {
 }
 
 // Call is what an enabled step hands to its node.
-func (w *World) Call(step Step) Call {
-	c := Call{Kind: step.Kind, Node: step.Node, Local: w.Local(step.Node), Timer: step.Timer}
+func (w *World) Call(step Step) (c Call) {
+	w.describe(&c, &step)
+	return c
+}
+
+func (w *World) describe(c *Call, step *Step) {
+	c.Kind, c.Node, c.Local, c.Timer = step.Kind, step.Node, w.locals[w.sys.Index(step.Node)], step.Timer
+	c.Message, c.Prompter, c.Down = Message{}, nil, model.Set{}
 	switch {
 	case Consumes(step.Kind):
 		c.Message = w.Channel(step.Peer, step.Node)[step.Index].Message
@@ -178,7 +225,6 @@ func (w *World) Call(step Step) Call {
 	case step.Kind == model.Join || step.Kind == model.Restart:
 		c.Down = w.sys.Fallen(w.Local)
 	}
-	return c
 }
 
 // Fallen is the nodes that have crashed or left, and are still down.
@@ -192,35 +238,47 @@ func (s *System) Fallen(local func(model.Node) Local) (fallen model.Set) {
 }
 
 // Do takes an enabled step. Its only error is a [*Mistake], which leaves w as it was.
-func (w *World) Do(step Step) (Outcome, error) {
-	r, err := w.stepper.React(w.Call(step))
+func (w *World) Do(step Step) (outcome Outcome, err error) {
+	// The call and the reaction stay in the stepper: they are too large to pass around.
+	st := w.stepper
+	if w.describe(&st.call, &step); w.verify {
+		_, err = st.Verify(st.call)
+	} else if mistake := st.react(); mistake != nil {
+		err = mistake
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Before: w.Local(step.Node), Sends: r.Sends, FirstID: w.lastID + 1}
+	outcome.Before, outcome.Sends, outcome.FirstID = st.call.Local, st.sends, w.lastID+1
 	w.unused, _ = w.unused.Spend(step.Kind)
 	if Consumes(step.Kind) {
 		channel := &w.channels[w.sys.channel(step.Peer, step.Node)]
 		outcome.Consumed = (*channel)[step.Index]
 		if step.Kind != model.Duplicate {
-			*channel = slices.Delete(*channel, step.Index, step.Index+1)
+			*channel = without(*channel, step.Index)
 			w.inFlight--
 		}
 	}
-	w.setLocal(step.Node, r.Local)
-	w.post(step, r.Sends)
-	if self := w.sys.Index(step.Node); step.Kind == model.Request {
+	if from, to := outcome.Before.Phase, st.local.Phase; from != to {
+		w.turns = append(w.turns, Turn{step.Node, from, to})
+	}
+	w.setLocal(step.Node, &st.local)
+	w.post(&step, st.sends)
+	if step.Kind == model.Request && w.causality != nil {
+		self := w.sys.Index(step.Node)
 		w.requested[self] = w.causality.nodes[self]
 	}
 	return outcome, nil
 }
 
-func (w *World) setLocal(node model.Node, l Local) {
+func (w *World) setLocal(node model.Node, l *Local) {
 	old := &w.locals[w.sys.Index(node)]
-	w.phases[old.Phase].Remove(node)
-	w.phases[l.Phase].Add(node)
+	if old.Phase != l.Phase {
+		w.phases[old.Phase].Remove(node)
+		w.phases[l.Phase].Add(node)
+	}
 	w.armed += len(l.Timers) - len(old.Timers)
-	*old = l
+	*old = *l
 	if l.Phase == model.Down {
 		for _, from := range w.sys.nodes {
 			w.inFlight -= len(w.Channel(from, node))
@@ -229,16 +287,19 @@ func (w *World) setLocal(node model.Node, l Local) {
 	}
 }
 
-func (w *World) post(step Step, sends []Message) {
+func (w *World) post(step *Step, sends []Message) {
 	down := w.phases[model.Down]
-	for _, m := range sends {
+	for i := range sends {
+		m := &sends[i]
 		if w.lastID++; !down.Has(m.To) {
 			channel := &w.channels[w.sys.channel(m.From, m.To)]
-			*channel = append(*channel, Envelope{m, w.lastID})
+			*channel = append(*channel, Envelope{*m, w.lastID})
 			w.inFlight++
 		}
 	}
-	w.causality.Advance(step, sends, down)
+	if w.causality != nil {
+		w.causality.Advance(*step, sends, down)
+	}
 }
 
 // Ahead returns the other nodes that still wait on a request that happened before
