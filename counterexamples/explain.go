@@ -22,6 +22,8 @@ func (t *Trace) explain(p properties.Property, w *system.World) (lines []string)
 		lines = append(lines, t.explainLastStep()...)
 	case p.Name == properties.Mutex:
 		lines = t.explainCrowd(w.In(model.Critical))
+	case p.Name == properties.Linearizable:
+		lines = []string{fmt.Sprintf("The history of calls is not linearizable: %v. (Client i is Pi.)", properties.Linearize(w))}
 	case p.Name == properties.FIFO:
 		lines = t.explainOvertaking(w)
 	default:

@@ -85,7 +85,7 @@ func (s *stage) play(limit int) *take {
 			}
 		}
 	}
-	t.judge(system.Step{})
+	t.judge(system.Step{}, true)
 	return t
 }
 
@@ -223,7 +223,8 @@ func (t *take) do(step system.Step) bool {
 	for _, m := range outcome.Sends {
 		t.letters = append(t.letters, letter{from: m.From, to: m.To, lastUse: math.MaxInt})
 	}
-	if t.judge(step); t.cycleStart != nil && t.ending == unfinished {
+	turned := outcome.Before.Phase != t.world.Local(step.Node).Phase
+	if t.judge(step, turned); t.cycleStart != nil && t.ending == unfinished {
 		t.Cycle++
 	} else {
 		t.Cycle = 0
@@ -242,10 +243,10 @@ func (t *take) mayCall(step system.Step) bool {
 	return t.familiar[key]
 }
 
-func (t *take) judge(step system.Step) {
+func (t *take) judge(step system.Step, turned bool) {
 	out, err := properties.OutOfBounds(t.bounds, t.world)
 	broken := false
-	if !out && err == nil {
+	if !out && err == nil && t.property.MayBreak(turned, t.world) {
 		broken, err = t.property.Violated(t.before, step, t.world)
 	}
 	switch {

@@ -16,6 +16,8 @@ const (
 	Deadlock   = "deadlock"
 	Starvation = "starvation"
 	FIFO       = "fifo"
+	// Linearizable judges a whole run, so only a random search or a replay can check it.
+	Linearizable = "linearizable"
 )
 
 // A Property is one of the built-in ones, or a protocol's invariant or scenario.
@@ -34,6 +36,7 @@ var builtIn = []Property{
 	{Name: Deadlock, Says: "no node is ever left waiting with nothing more to happen", byDefault: true},
 	{Name: Starvation, Says: "on every fair run, every request is granted", byDefault: true},
 	{Name: FIFO, Says: "no request overtakes one that happened before it", byDefault: true},
+	{Name: Linearizable, Says: "porcupine can order the calls on the lock, and the increments of a counter that it guards"},
 }
 
 // All lists the properties that a protocol can be checked for.
@@ -119,10 +122,18 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 		return p.Rule.Judge(system.Moment{System: after.System(), After: after})
 	case p.Name == Mutex:
 		return censusOf(after).Crowded(), nil
+	case p.Name == Linearizable:
+		return Linearize(after) != nil, nil
 	case p.Name == FIFO:
 		return overtaker(after) != 0, nil
 	}
 	return censusOf(after).Stuck(), nil
+}
+
+// MayBreak reports whether a step can be the first to violate the property, given
+// whether it changed its node's phase. It is far cheaper than [Property.Violated].
+func (p Property) MayBreak(turned bool, after *system.World) bool {
+	return p.Rule != nil || turned || !after.Obliged()
 }
 
 // OutOfBounds reports whether a state breaks one of the [Bounds].

@@ -1,0 +1,43 @@
+package properties
+
+import (
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties/history"
+)
+
+// Linearize has porcupine judge a run as its applications saw it, and says what is
+// wrong, if anything. Each calls acquire, reads a shared counter once that returns,
+// and as it exits writes back one more and calls release.
+//
+// This is a second opinion on mutex: nothing here counts who is inside.
+func Linearize(w *system.World) error {
+	var (
+		events  []history.RunEvent
+		counter int
+		read    [model.MaxNodes + 1]int
+	)
+	for _, turn := range w.Turns() {
+		add := func(action history.Action, value int) {
+			events = append(events, history.RunEvent{Client: int(turn.Node), Action: action, Value: value})
+		}
+		if turn.To == model.Down {
+			add(history.Crashed, 0)
+			continue
+		}
+		if turn.From == model.Idle {
+			add(history.AcquireCalled, 0)
+		}
+		if turn.To == model.Critical {
+			read[turn.Node] = counter
+			add(history.AcquireReturned, 0)
+			add(history.CounterRead, counter)
+		}
+		if turn.From == model.Critical {
+			counter = read[turn.Node] + 1
+			add(history.CounterWritten, counter)
+			add(history.Released, 0)
+		}
+	}
+	return history.CheckRun(events)
+}
