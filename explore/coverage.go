@@ -1,8 +1,6 @@
 package explore
 
 import (
-	"strings"
-
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
@@ -38,13 +36,8 @@ func coverage(sys *system.System, meter *engine.Meter) (*Coverage, error) {
 		}
 	}
 	for edge, count := range alike {
-		step := g.Step(edge)
-		name := step.Kind.String() + " " + step.Timer
-		if m, ok := g.Consumed(edge); ok && !m.IsNotice() {
-			kind, _, _ := strings.Cut(m.Text(), " ")
-			name += kind
-		}
-		counted.Steps[strings.TrimSpace(name)] += count
+		consumed, _ := g.Consumed(edge)
+		counted.Steps[g.Step(edge).Category(consumed)] += count
 	}
 	return counted, nil
 }

@@ -3,9 +3,7 @@ package explore
 import (
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -111,22 +109,9 @@ func usableMemory() int64 {
 }
 
 func (x *exhaustive) showProgress() (stop func()) {
-	done := make(chan struct{})
-	var group sync.WaitGroup
-	group.Go(func() {
-		for ticks := time.Tick(200 * time.Millisecond); ; {
-			select {
-			case <-done:
-				return
-			case <-ticks:
-			}
-			if t := x.now.Load(); t != nil {
-				x.progress(Progress{Task: t.name, States: t.meter.States.Load(), Memory: t.meter.Memory()})
-			}
+	return regularly(func() {
+		if t := x.now.Load(); t != nil {
+			x.progress(Progress{Task: t.name, States: t.meter.States.Load(), Memory: t.meter.Memory()})
 		}
 	})
-	return func() {
-		close(done)
-		group.Wait()
-	}
 }

@@ -3,6 +3,9 @@ package explore
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // maxRuns would take years, and keeps sums of runs far from overflow.
@@ -48,6 +51,8 @@ func (p *plan) checkMode() error {
 	switch {
 	case !r.on && r != randomPlan{}:
 		return errors.New("a seed, a number of runs and a shard are only for a random search")
+	case !r.on && slices.Contains(p.properties, properties.Linearizable):
+		return errors.New("linearizable judges whole runs, so it needs a random search; an exhaustive one proves mutex instead")
 	case r.on && p.noReduce:
 		return errors.New("a random search has no reduction to turn off")
 	case r.on && p.maxMemory != 0:

@@ -1,0 +1,69 @@
+package random
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// judge reports whether the state is within bounds, and if so notes what it violates.
+func (r *runner) judge(step system.Step, turned bool) bool {
+	if len(r.bounds) > 0 {
+		if out, err := properties.OutOfBounds(r.bounds, r.world); out || err != nil {
+			if r.over = true; err != nil {
+				r.blame(r.Targets[0])
+			}
+			return false
+		}
+	}
+	for i := len(r.open) - 1; i >= 0; i-- {
+		if p := &r.open[i].Property; p.MayBreak(turned, r.world) && !r.postpones(p) {
+			r.try(i, step)
+		}
+	}
+	return true
+}
+
+// postpones reports whether a property is judged only when the run is over. A
+// history that is not linearizable stays so, but a run may end out of bounds.
+func (r *runner) postpones(p *properties.Property) bool {
+	return p.Name == properties.Linearizable && len(r.bounds) == 0
+}
+
+func (r *runner) judgePostponed() {
+	if i := slices.IndexFunc(r.open, func(t *Target) bool { return r.postpones(&t.Property) }); i >= 0 && !r.over {
+		r.try(i, system.Step{})
+	}
+}
+
+// try judges one of the open properties, and closes it if it is violated.
+func (r *runner) try(i int, step system.Step) {
+	t := r.open[i]
+	if violated, err := t.Property.Violated(r.before, step, r.world); err != nil {
+		r.blame(t)
+	} else if violated {
+		r.convict(t, 0)
+		r.open = slices.Delete(r.open, i, i+1)
+		r.over = r.over || len(r.open) == 0
+	}
+}
+
+// convict notes that the run violates a property, unless an earlier one did.
+func (r *runner) convict(t *Target, cycle int) {
+	if !slices.ContainsFunc(r.violations, func(f Finding) bool { return f.Target == t }) {
+		r.violations = append(r.violations, r.finding(t, cycle))
+	}
+}
+
+// blame ends the run at a mistake, met while a property was being judged.
+func (r *runner) blame(t *Target) {
+	if r.over = true; r.mistakes == nil {
+		r.mistakes = append(r.mistakes, r.finding(t, 0))
+	}
+}
+
+func (r *runner) finding(t *Target, cycle int) Finding {
+	return Finding{t, r.number, counterexamples.Run{Steps: slices.Clone(r.steps), Cycle: cycle}}
+}

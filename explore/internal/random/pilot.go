@@ -1,0 +1,65 @@
+package random
+
+import (
+	"context"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+const (
+	pilotRuns = 32
+	// A pilot of very long runs stops early, once it has taken this many steps.
+	pilotSteps = 500_000
+	// These limit the runs in which it takes each step more than once.
+	verifiedRuns  = 256
+	verifiedSteps = 30_000
+
+	// defaultWork is the size of a default search, in steps of a small system.
+	defaultWork = 12_000_000
+)
+
+// Pilot must come before the first wave. On one goroutine, it makes a few runs
+// that are the same for every seed and shard, to learn how long runs are. It
+// repeats each step of up to so many of them, to find one that is not
+// deterministic before workers can race on a global variable.
+func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
+	s.perRequest = 2 * len(s.sys.Nodes())
+	r := s.newRunner()
+	r.world.Verify(true)
+	for r.Runs < min(verified, verifiedRuns) && r.Steps < verifiedSteps && r.mistakes == nil && ctx.Err() == nil {
+		r.play(ctx, 1, ^r.Runs, nil)
+	}
+	// Without prompts, every search of a system measures the same.
+	r.world.Verify(false)
+	r.Counts, r.prompting = Counts{}, false
+	requests := int64(0)
+	for r.Runs < pilotRuns && r.Steps < pilotSteps && r.mistakes == nil && ctx.Err() == nil {
+		r.play(ctx, 0, ^r.Runs, nil)
+		for _, step := range r.steps {
+			if step.Kind == model.Request {
+				requests++
+			}
+		}
+	}
+	if r.mistakes != nil {
+		return &r.mistakes[0]
+	}
+	s.perRun = int(r.Steps/max(r.Runs, 1)) + 1
+	// Runs that are cut off say nothing of what a request needs.
+	s.perRequest = min(int(r.Steps/max(requests, 1))+1, 16*len(s.sys.Nodes()))
+	return nil
+}
+
+// DefaultRuns is as many as make about the same work at any N. It counts steps, so
+// that it is the same on every machine.
+func (s *Search) DefaultRuns() int64 {
+	nodes := len(s.sys.Nodes())
+	// Starting a run, and each step, costs more in a larger system.
+	runs := int64(defaultWork / ((s.perRun + 2*nodes) * (50 + nodes) / 50))
+	// Two significant digits are easier to read and to type.
+	unit := int64(1)
+	for runs/unit >= 100 {
+		unit *= 10
+	}
+	return max(runs/unit*unit, 20)
+}

@@ -1,0 +1,234 @@
+package random
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// A runner makes one run after another, on one goroutine. What it draws for a run
+// depends on the seed and the run's number alone, and not on what it judges.
+type runner struct {
+	*Search
+	nodes  []model.Node
+	source rand.PCG
+	rng    *rand.Rand
+	world  *system.World
+	// before stays one step behind, if a scenario has to look at it.
+	before *system.World
+
+	workload
+	schedule *schedule
+	// inOrder is whether an unordered network mostly keeps order anyway.
+	inOrder   bool
+	prompting bool
+
+	number int64
+	steps  []system.Step
+	// deadline is the step at which the run is cut off, unless it gets anywhere.
+	deadline int
+	// open is the properties that the run has not violated so far.
+	open    []*Target
+	over    bool
+	scratch []system.Step
+
+	harvest
+}
+
+func (s *Search) newRunner() *runner {
+	r := &runner{Search: s, nodes: s.sys.Nodes(), world: s.sys.Start(), prompting: s.prompts}
+	r.rng = rand.New(&r.source)
+	r.schedule, r.wishes = newSchedule(r.rng, len(r.nodes)), make([]int, len(r.nodes))
+	if !slices.ContainsFunc(s.Targets, func(t *Target) bool { return t.Property.Name == properties.FIFO }) {
+		r.world.ForgetCausality()
+	}
+	if slices.ContainsFunc(s.Targets, func(t *Target) bool { return t.Property.IsScenario() }) {
+		r.before = r.world.Clone()
+	}
+	return r
+}
+
+// play makes one run, and adds what it finds to the harvest.
+func (r *runner) play(ctx context.Context, seed uint64, number int64, targets []*Target) {
+	r.begin(seed, number, targets)
+	// A cycle that starves a node can begin anywhere, but would be missed at the
+	// end of a run, when the others have stopped requesting.
+	stop := never
+	if r.sys.Unbounded() && r.rng.IntN(3) == 0 {
+		stop = anyScale(r.rng, r.length)
+	}
+	for !r.over && len(r.steps) < min(stop, r.deadline) {
+		step, ok := r.next()
+		if !ok {
+			break
+		}
+		if r.take(step); len(r.steps)%1024 == 0 && ctx.Err() != nil {
+			return
+		}
+	}
+	r.Steps += int64(len(r.steps))
+	r.judgePostponed()
+	if !r.over && r.world.Obliged() && r.world.In(model.Waiting).Len() > 0 {
+		if len(r.steps) >= r.deadline {
+			r.CutOff++
+		}
+		r.seekCycle(ctx)
+	}
+	if ctx.Err() == nil {
+		r.Runs++
+	}
+}
+
+func (r *runner) begin(seed uint64, number int64, targets []*Target) {
+	// Streams with neighbouring seeds are alike, so one is used to seed another.
+	r.source.Seed(seed, uint64(number))
+	r.source.Seed(r.source.Uint64(), r.source.Uint64())
+	r.number, r.steps, r.open, r.over = number, r.steps[:0], append(r.open[:0], targets...), false
+	if r.world.Reset(); r.before != nil {
+		r.before.Reset()
+	}
+	r.draw(r.rng, r.sys, r.perRequest)
+	r.schedule.begin(oneOf(r.rng, r.schedulers), r.length)
+	r.inOrder = coin(r.rng)
+	for _, a := range r.firstLinks {
+		r.schedule.set(a, true)
+	}
+	for i := range r.nodes {
+		r.refresh(uint8(i))
+		r.noteReadiness(r.nodes[i])
+	}
+	r.extendDeadline()
+	r.judge(system.Step{}, true)
+}
+
+// next chooses a step, unless nothing is left to do.
+func (r *runner) next() (system.Step, bool) {
+	now, idle := len(r.steps), !r.world.Obliged()
+	if now >= r.nextFault || idle && len(r.ready) == 0 {
+		if step, ok := r.fault(); ok {
+			return step, true
+		}
+	}
+	if len(r.ready) > 0 {
+		if now > 0 && r.reflex(&r.steps[now-1]) {
+			return r.request(r.steps[now-1].Node), true
+		}
+		if idle || r.burst > 0 || now >= r.nextRequest {
+			return r.request(oneOf(r.rng, r.ready)), true
+		}
+	}
+	return r.duty()
+}
+
+// duty lets the scheduler choose among the steps that must happen.
+func (r *runner) duty() (system.Step, bool) {
+	if !r.world.Obliged() {
+		return system.Step{}, false
+	}
+	a := r.schedule.choose(len(r.steps))
+	node := r.nodes[a.node]
+	switch a.source {
+	case exits:
+		return system.Step{Kind: model.Exit, Node: node}, true
+	case timers:
+		return system.Step{Kind: model.Timer, Node: node, Timer: oneOf(r.rng, r.world.Local(node).Timers)}, true
+	}
+	from, index := r.nodes[a.source], 0
+	if choices := r.world.Deliverable(from, node); choices == 0 {
+		from = r.oldestSender(node)
+	} else if choices > 1 && (!r.inOrder || r.rng.IntN(8) == 0) {
+		index = r.rng.IntN(choices)
+	}
+	return r.delivery(from, node, index), true
+}
+
+// oldestSender finds a message that even a causal network cannot hold back.
+func (r *runner) oldestSender(to model.Node) (sender model.Node) {
+	oldest := never
+	for _, from := range r.nodes {
+		if channel := r.world.Channel(from, to); len(channel) > 0 && channel[0].ID < oldest {
+			sender, oldest = from, channel[0].ID
+		}
+	}
+	return sender
+}
+
+func (r *runner) delivery(from, to model.Node, index int) system.Step {
+	step := system.Step{Kind: model.Deliver, Node: to, Peer: from, Index: index}
+	if r.world.Channel(from, to)[index].IsNotice() {
+		step.Kind = model.Suspect
+	}
+	return step
+}
+
+// take does a step, brings the agenda up to date, and judges the state.
+func (r *runner) take(step system.Step) {
+	if r.before != nil && len(r.steps) > 0 {
+		_, _ = r.before.Do(r.steps[len(r.steps)-1]) // it has just worked in r.world
+	}
+	r.steps = append(r.steps, step)
+	outcome, err := r.world.Do(step)
+	if err != nil {
+		r.blame(r.Targets[0])
+		return
+	}
+	self, after := uint8(r.sys.Index(step.Node)), r.world.Local(step.Node)
+	if system.Consumes(step.Kind) && len(r.world.Channel(step.Peer, step.Node)) == 0 {
+		r.schedule.remove(actor{self, uint8(r.sys.Index(step.Peer))})
+	}
+	down := r.world.In(model.Down)
+	for i := range outcome.Sends {
+		if m := &outcome.Sends[i]; !down.Has(m.To) {
+			r.schedule.set(actor{uint8(r.sys.Index(m.To)), uint8(r.sys.Index(m.From))}, true)
+		}
+	}
+	turned := after.Phase != outcome.Before.Phase
+	if turned || len(after.Timers) != len(outcome.Before.Timers) {
+		r.refresh(self)
+	}
+	if turned {
+		if step.Kind == model.Request {
+			r.wishes[self]--
+		}
+		r.noteReadiness(step.Node)
+		r.extendDeadline()
+	}
+	if r.world.InFlight() > r.flood {
+		r.deadline = 0
+	}
+	if r.judge(step, turned) {
+		r.count(step, &outcome.Consumed.Message, turned && after.Phase == model.Critical)
+	}
+}
+
+// refresh puts a node's own actors on the agenda, or takes them off.
+func (r *runner) refresh(node uint8) {
+	l := r.world.Local(r.nodes[node])
+	r.schedule.set(actor{node, exits}, l.Phase == model.Critical)
+	r.schedule.set(actor{node, timers}, len(l.Timers) > 0)
+	if l.Phase == model.Down {
+		for from := range r.nodes {
+			r.schedule.remove(actor{node, uint8(from)})
+		}
+	}
+}
+
+// extendDeadline allows for the next change of phase. Tokens and heartbeats never
+// stop, so a run that has served everyone gets only time to settle.
+func (r *runner) extendDeadline() {
+	busy := r.world.In(model.Waiting).Len() + r.world.In(model.Critical).Len()
+	allowed := 2*r.world.InFlight() + 2*len(r.nodes)
+	if busy > 0 || len(r.ready) > 0 || len(r.faults) > 0 {
+		allowed += r.patience(busy)
+	}
+	r.deadline = len(r.steps) + allowed
+}
+
+// patience is far more steps than it should take to serve one of so many requests.
+func (r *runner) patience(requests int) int {
+	return 200 + 8*(requests+1)*max(len(r.nodes), r.perRequest)
+}

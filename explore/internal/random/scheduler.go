@@ -1,0 +1,166 @@
+package random
+
+import "math/rand/v2"
+
+// A Scheduler is a way to choose which link, exit or timer goes next.
+type Scheduler uint8
+
+// The schedulers. Uniform choice rarely keeps one message back for long, which
+// is what most bugs need; each of the others does so in its own way.
+const (
+	// Uniform chooses evenly among all that are ready.
+	Uniform Scheduler = iota
+	// PCT gives each node a priority, and at a few random steps demotes the node
+	// that is running (Burckhardt et al., ASPLOS 2010).
+	PCT
+	// PCTLinks is PCT with a priority for each link, exit and timer.
+	PCTLinks
+	// Fresh draws a new priority each time that something becomes ready.
+	Fresh
+	// Newest prefers what became ready last, so that effects outrun their causes.
+	Newest
+	// StarvedLinks serves some links only now and then, or when all else is done.
+	StarvedLinks
+	// StarvedNodes does so with all that some nodes send, or receive, or both.
+	StarvedNodes
+)
+
+var schedulerNames = [...]string{"uniform", "pct", "pct-links", "fresh", "newest", "starved-links", "starved-nodes"}
+
+func (s Scheduler) String() string { return schedulerNames[s] }
+
+// Mix is what each run draws its scheduler from. docs/random-search.md has the
+// measurements behind it.
+var Mix = []Scheduler{Uniform, PCT, PCTLinks, Fresh, Newest, StarvedLinks, StarvedNodes}
+
+// Priorities are first drawn from the levels above this one. The rest are for
+// those that PCT demotes.
+const firstDemoted = 40
+
+// A schedule is one run's Scheduler, with all that it has drawn.
+type schedule struct {
+	agenda
+	kind Scheduler
+	rng  *rand.Rand
+
+	// byActor is drawn only when needed, so it holds the level plus one.
+	byActor []uint8
+	// byReceiver is for all of a node's actors, and bySender for its links.
+	byReceiver, bySender []uint8
+	starvedInEight       int
+	demoted              uint8
+	// lingers keeps nodes inside for as long as anything else can happen.
+	lingers bool
+
+	// An upset is a demotion, or a turn for one that is starved.
+	nextUpset, betweenUpsets int
+}
+
+func newSchedule(rng *rand.Rand, nodes int) *schedule {
+	return &schedule{
+		agenda: agenda{seats: make([]seat, actors(nodes))}, rng: rng,
+		byActor: make([]uint8, actors(nodes)), byReceiver: make([]uint8, nodes), bySender: make([]uint8, sources),
+	}
+}
+
+// begin draws the schedule of a run that should take about so many steps.
+func (s *schedule) begin(kind Scheduler, length int) {
+	s.clear()
+	clear(s.byActor)
+	s.kind, s.demoted, s.lingers = kind, firstDemoted, coin(s.rng)
+	s.betweenUpsets = 1 + length/anyScale(s.rng, 16)
+	s.nextUpset = delay(s.rng, s.betweenUpsets)
+	switch kind {
+	case Uniform, Fresh, Newest:
+		s.nextUpset = never
+	case PCT:
+		for i := range s.byReceiver {
+			s.byReceiver[i] = s.anyLevel()
+		}
+	case StarvedLinks:
+		s.starvedInEight = 1 + s.rng.IntN(4)
+	case StarvedNodes:
+		clear(s.byReceiver)
+		clear(s.bySender)
+		for range anyScale(s.rng, (len(s.byReceiver)+1)/2) {
+			node, ways := s.rng.IntN(len(s.byReceiver)), uint8(1+s.rng.IntN(3))
+			s.byReceiver[node], s.bySender[node] = ways&1, ways>>1
+		}
+	}
+}
+
+func (s *schedule) anyLevel() uint8 { return uint8(s.rng.IntN(firstDemoted)) }
+
+func (s *schedule) level(a actor) uint8 {
+	if a.source == exits && s.lingers {
+		return lowest
+	}
+	switch s.kind {
+	case Uniform, Newest:
+		return 0
+	case Fresh:
+		return s.anyLevel()
+	case PCT:
+		return s.byReceiver[a.node]
+	case StarvedNodes:
+		return s.byReceiver[a.node] | s.bySender[a.source]
+	}
+	drawn := &s.byActor[a.index()]
+	if *drawn == 0 {
+		if *drawn = 1; s.kind == PCTLinks {
+			*drawn += s.anyLevel()
+		} else if s.rng.IntN(8) < s.starvedInEight {
+			*drawn++
+		}
+	}
+	return *drawn - 1
+}
+
+// set puts an actor on the agenda, or takes it off.
+func (s *schedule) set(a actor, ready bool) {
+	if !ready {
+		s.remove(a)
+	} else if !s.has(a) {
+		s.add(a, s.level(a))
+	}
+}
+
+// choose returns the actor for a step. The agenda must not be empty.
+func (s *schedule) choose(now int) actor {
+	if now >= s.nextUpset {
+		s.nextUpset = now + 1 + delay(s.rng, s.betweenUpsets)
+		if s.kind == StarvedLinks || s.kind == StarvedNodes {
+			return s.last(s.rng)
+		}
+		s.demote(s.first(s.rng))
+	}
+	if s.kind == Newest {
+		return s.recent(s.rng)
+	}
+	a := s.first(s.rng)
+	if s.kind == Fresh {
+		s.renew(a)
+	}
+	return a
+}
+
+func (s *schedule) demote(a actor) {
+	if s.kind == PCTLinks {
+		s.byActor[a.index()] = s.demoted + 1
+		s.renew(a)
+	} else {
+		s.byReceiver[a.node] = s.demoted
+		for source := range uint8(sources) {
+			s.renew(actor{a.node, source})
+		}
+	}
+	s.demoted = min(s.demoted+1, lowest)
+}
+
+// renew moves an actor that is on the agenda to the level that it has now.
+func (s *schedule) renew(a actor) {
+	if s.has(a) {
+		s.remove(a)
+		s.add(a, s.level(a))
+	}
+}

@@ -1,0 +1,195 @@
+// Package random searches by making many runs, each under a scheduler and a
+// workload drawn for it, and judging every state on the way.
+//
+// A run is a function of the seed and its number. Runs are made in waves whose
+// sizes do not depend on the number of workers, and of the runs in a wave that
+// violate a property the one with the lowest number counts; so no result depends
+// on the workers either.
+package random
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+// A Plan says which runs to make.
+type Plan struct {
+	Seed uint64
+	// Shard, from 0, makes the runs whose numbers leave it as the remainder by Shards.
+	Shard, Shards int64
+	Workers       int
+	// Tally fills in [Counts.Kinds].
+	Tally bool
+	// Schedulers defaults to [Mix].
+	Schedulers []Scheduler
+}
+
+// A Target is a property that a search tries to violate.
+type Target struct {
+	Property properties.Property
+	// Found is whether a wave has returned a violation of it.
+	Found bool
+}
+
+// A Finding is a run that violates a property, or meets a mistake while judging it.
+type Finding struct {
+	Target *Target
+	// Number counts the runs of all shards from 0.
+	Number int64
+	Run    counterexamples.Run
+}
+
+// A harvest is what one runner has from one wave.
+type harvest struct {
+	Counts
+	violations, mistakes []Finding
+}
+
+// A Search judges several properties on the same runs.
+type Search struct {
+	Targets []*Target
+	// Total is of the waves so far.
+	Total Counts
+	// LiveRuns and LiveSteps are about as in Total, but may be read at any time.
+	LiveRuns, LiveSteps atomic.Int64
+
+	plan       Plan
+	schedulers []Scheduler
+	sys        *system.System
+	bounds     []system.Rule
+	prompts    bool
+	// firstLinks have messages in flight at the start.
+	firstLinks []actor
+	// flood is the most messages that a run may have in flight.
+	flood int
+
+	// perRequest and perRun are mean numbers of steps, from [Search.Pilot].
+	perRequest, perRun int
+
+	runners []*runner
+}
+
+// Searches divides the work. Prompts exist only for fifo, so it has runs of its own.
+func Searches(sys *system.System, chosen []properties.Property, plan Plan) (searches []*Search) {
+	for _, prompted := range []bool{false, true} {
+		s := newSearch(sys, plan)
+		s.prompts = prompted && !sys.Settings().NoPrompts
+		for _, p := range chosen {
+			if (p.Name == properties.FIFO) == prompted {
+				s.Targets = append(s.Targets, &Target{Property: p})
+			}
+		}
+		if s.Targets != nil {
+			searches = append(searches, s)
+		}
+	}
+	return searches
+}
+
+func newSearch(sys *system.System, plan Plan) *Search {
+	nodes, start := sys.Nodes(), sys.Start()
+	s := &Search{plan: plan, schedulers: plan.Schedulers, sys: sys, bounds: properties.Bounds(sys.Protocol())}
+	s.flood = 10_000 + 16*len(nodes)*len(nodes)
+	if s.schedulers == nil {
+		s.schedulers = Mix
+	}
+	for to := range nodes {
+		for from := range nodes {
+			if len(start.Channel(nodes[from], nodes[to])) > 0 {
+				s.firstLinks = append(s.firstLinks, actor{uint8(to), uint8(from)})
+			}
+		}
+	}
+	// Each step that never returns takes seconds to tell, and keeps its core busy.
+	if sys.Erratic() {
+		s.plan.Workers = 1
+	}
+	return s
+}
+
+// Share is how many of the first so many runs belong to the shard.
+func (p Plan) Share(runs int64) int64 {
+	if runs <= p.Shard {
+		return 0
+	}
+	return (runs-p.Shard-1)/p.Shards + 1
+}
+
+// Done reports whether the search has made its share of so many runs, or has
+// nothing left to find.
+func (s *Search) Done(runs int64) bool {
+	return s.Total.Runs >= s.plan.Share(runs) || s.unfound() == nil
+}
+
+func (s *Search) unfound() (open []*Target) {
+	for _, t := range s.Targets {
+		if !t.Found {
+			open = append(open, t)
+		}
+	}
+	return open
+}
+
+// Waves start small, so that an easy bug costs little, and double until they have
+// this many steps, or runs, which is enough to keep many cores busy.
+const (
+	waveSteps = 4 << 20
+	waveRuns  = 512
+)
+
+// Wave makes the next few of its share of so many runs. It returns the first
+// violation of each property that had none, or else the first mistake.
+func (s *Search) Wave(ctx context.Context, runs int64) (violations []Finding, mistake *Finding) {
+	first, open := s.Total.Runs, s.unfound()
+	size := min(max(first, 8), int64(max(waveSteps/s.perRun, waveRuns)), s.plan.Share(runs)-first)
+	for len(s.runners) < int(min(int64(s.plan.Workers), size)) {
+		s.runners = append(s.runners, s.newRunner())
+	}
+	// Workers that took short runs one by one would wait for each other.
+	batch := int64(max(1, 2048/s.perRun))
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for _, r := range s.runners {
+		if r.harvest = (harvest{}); s.plan.Tally {
+			r.Kinds = map[string]int64{}
+		}
+		workers.Go(func() {
+			for end := taken.Add(batch); end-batch < size && r.mistakes == nil && ctx.Err() == nil; end = taken.Add(batch) {
+				before := r.Counts
+				for i := end - batch; i < min(end, size) && r.mistakes == nil; i++ {
+					r.play(ctx, s.plan.Seed, (first+i)*s.plan.Shards+s.plan.Shard, open)
+				}
+				s.LiveRuns.Add(r.Runs - before.Runs)
+				s.LiveSteps.Add(r.Steps - before.Steps)
+			}
+		})
+	}
+	workers.Wait()
+	return s.gather()
+}
+
+func (s *Search) gather() (violations []Finding, mistake *Finding) {
+	var all, mistakes []Finding
+	for _, r := range s.runners {
+		s.Total.Add(r.Counts)
+		all, mistakes = append(all, r.violations...), append(mistakes, r.mistakes...)
+	}
+	earlier := func(a, b Finding) int { return cmp.Compare(a.Number, b.Number) }
+	if mistakes != nil {
+		return nil, new(slices.MinFunc(mistakes, earlier))
+	}
+	slices.SortStableFunc(all, earlier)
+	for _, f := range all {
+		if !f.Target.Found {
+			f.Target.Found, violations = true, append(violations, f)
+		}
+	}
+	return violations, nil
+}

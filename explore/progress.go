@@ -1,0 +1,26 @@
+package explore
+
+import (
+	"sync"
+	"time"
+)
+
+// regularly calls report a few times a second, on another goroutine, until stop returns.
+func regularly(report func()) (stop func()) {
+	done := make(chan struct{})
+	var group sync.WaitGroup
+	group.Go(func() {
+		for ticks := time.Tick(200 * time.Millisecond); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				report()
+			}
+		}
+	})
+	return func() {
+		close(done)
+		group.Wait()
+	}
+}
