@@ -43,12 +43,20 @@ func (o Outcome) WritePage(ctx context.Context, w io.Writer, labels Labels) erro
 		// Whole calls are drawn; the step below keeps them from starting early.
 		op.ClientId, op.Call, op.Return, op.Metadata = lanes[c.Process], int64(c.Invoke), int64(c.Return), c.Call
 	}
-	model := s.model(start, func(p progress, i int) (progress, bool) {
-		if first := s.first(p); first == s.due || ctx.Err() != nil || s.calls[i].start > s.calls[first].Return {
+	step := func(p progress, i int) (progress, bool) {
+		if first := s.first(p); first == s.due || s.calls[i].start > s.calls[first].Return {
 			return p, false
 		}
 		return s.step(p, i)
-	})
+	}
+	limit := &allowance{ctx: ctx}
+	_, info := porcupine.CheckOperationsVerbose(s.model(start, limit.guard(step)), operations, 0)
+	if err := limit.err(); err != nil {
+		return err
+	}
+	info.AddAnnotations(o.straysDuring(operations, labels))
+
+	model := s.model(start, step)
 	// The page sets descriptions of calls as text, but the other two as HTML.
 	model.DescribeOperation = func(input, _ any) string {
 		short, _ := labels.Call(s.calls[input.(int)].Call)
@@ -65,12 +73,6 @@ func (o Outcome) WritePage(ctx context.Context, w io.Writer, labels Labels) erro
 		}
 		return html.EscapeString(strings.Join(worlds, ", or "))
 	}
-	_, info := porcupine.CheckOperationsVerbose(model, operations, 0)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	ctx = context.WithoutCancel(ctx) // Visualize panics if a step that it replays is refused
-	info.AddAnnotations(o.straysDuring(operations, labels))
 	return porcupine.Visualize(model, info, w)
 }
 

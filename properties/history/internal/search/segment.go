@@ -25,6 +25,15 @@ type progress struct {
 
 const waiting, taken = 0, 1
 
+// size estimates the bytes that porcupine needs to remember p.
+func (p progress) size() int {
+	size := 200 + 2*len(p.taken)
+	for _, w := range p.worlds {
+		size += 48 + 8*len(w.used)
+	}
+	return size
+}
+
 // segment returns what lies between f and the return of call number end-1.
 func (l *lock) segment(f frontier, end int) segment {
 	calls := slices.Clone(l.byReturn[f.done:end])
@@ -92,10 +101,12 @@ func (s segment) step(p progress, i int) (progress, bool) {
 	return progress{p.taken[:i] + string(rune(taken)) + p.taken[i+1:], worlds}, true
 }
 
+type stepFunc func(progress, int) (progress, bool)
+
 var seed = maphash.MakeSeed()
 
 // model is the lock for porcupine, from start on.
-func (s segment) model(start progress, step func(progress, int) (progress, bool)) porcupine.Model {
+func (s segment) model(start progress, step stepFunc) porcupine.Model {
 	return porcupine.Model{
 		Init: func() any { return start },
 		Step: func(state, input, _ any) (bool, any) {
@@ -116,8 +127,36 @@ func (s segment) model(start progress, step func(progress, int) (progress, bool)
 	}
 }
 
-// budget bounds the bytes of state built for one segment.
-const budget = 256 << 20
+// An allowance bounds the time and memory spent on one segment.
+type allowance struct {
+	ctx   context.Context
+	spent int
+}
+
+func (a *allowance) err() error {
+	if a.ctx.Err() != nil {
+		return context.Cause(a.ctx)
+	}
+	if a.spent > 256<<20 {
+		return ErrTooManyOrders
+	}
+	return nil
+}
+
+// guard refuses every step once the allowance is gone, which ends porcupine's
+// search. Its answer then means nothing.
+func (a *allowance) guard(step stepFunc) stepFunc {
+	return func(p progress, i int) (progress, bool) {
+		if a.err() != nil {
+			return p, false
+		}
+		next, ok := step(p, i)
+		if ok {
+			a.spent += next.size()
+		}
+		return next, ok
+	}
+}
 
 // cross returns every way through the segment from the given ones.
 func (s segment) cross(ctx context.Context, from []way) ([]way, error) {
@@ -139,21 +178,12 @@ func (s segment) cross(ctx context.Context, from []way) ([]way, error) {
 			ways[at].worlds = s.add(ways[at].worlds, w)
 		}
 	}
-	spent := 0
+	limit := &allowance{ctx: ctx}
+	guarded := limit.guard(s.step)
 	step := func(p progress, i int) (progress, bool) {
-		if spent > budget || ctx.Err() != nil {
-			return p, false
-		}
-		next, ok := s.step(p, i)
-		if !ok {
-			return p, false
-		}
-		spent += 200 + 2*len(next.taken)
-		for _, w := range next.worlds {
-			spent += 48 + 8*len(w.used)
-		}
-		if s.first(next) < s.due {
-			return next, true
+		next, ok := guarded(p, i)
+		if !ok || s.first(next) < s.due {
+			return next, ok
 		}
 		// Refusing the last step sends porcupine back to look for other ways.
 		arrive(next)
@@ -165,11 +195,8 @@ func (s segment) cross(ctx context.Context, from []way) ([]way, error) {
 		} else {
 			porcupine.CheckOperations(s.model(start, step), operations)
 		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if spent > budget {
-			return nil, ErrTooManyOrders
+		if err := limit.err(); err != nil {
+			return nil, err
 		}
 	}
 	return ways, nil

@@ -1,0 +1,55 @@
+package history
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// queueRun has every client ask at once, and then serves them in turn.
+func queueRun(clients, rounds int) (run []RunEvent) {
+	for round := range rounds {
+		for c := range clients {
+			run = append(run, RunEvent{c, AcquireCalled, 0})
+		}
+		for i := range clients {
+			c, count := clients-1-i, round*clients+i
+			run = append(run, RunEvent{c, AcquireReturned, 0}, RunEvent{c, CounterRead, count}, RunEvent{c, CounterWritten, count + 1}, RunEvent{c, Released, 0})
+		}
+	}
+	return run
+}
+
+func TestCheckRun(t *testing.T) {
+	// After a long good run, client 0 holds the lock and has read 128.
+	start := append(queueRun(64, 2), RunEvent{0, AcquireCalled, 0}, RunEvent{1, AcquireCalled, 0}, RunEvent{0, AcquireReturned, 0}, RunEvent{0, CounterRead, 128})
+	for _, c := range []struct {
+		rest []RunEvent
+		want string
+	}{
+		{nil, "<nil>"},
+		{[]RunEvent{{0, Crashed, 0}, {1, AcquireReturned, 0}, {1, CounterRead, 128}, {1, CounterWritten, 129}}, "<nil>"},
+		{[]RunEvent{{1, Crashed, 0}, {0, Released, 0}, {0, Crashed, 0}}, "<nil>"},
+		{[]RunEvent{{1, AcquireReturned, 0}}, "client 1 acquired the lock while client 0 held it"},
+		{[]RunEvent{{1, Released, 0}}, "client 1 released the lock without"},
+		{[]RunEvent{{1, CounterRead, 128}, {1, CounterWritten, 129}, {0, CounterWritten, 129}}, "no order of increments"},
+		{[]RunEvent{{0, CounterWritten, 129}, {0, CounterRead, 128}}, "no order of increments"},
+		{[]RunEvent{{0, CounterWritten, 130}}, "no order of increments"},
+	} {
+		if got := fmt.Sprint(CheckRun(append(start, c.rest...))); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%v: got %s, want %s", c.rest, got, c.want)
+		}
+	}
+	if err := CheckRun(nil); err != nil {
+		t.Errorf("an empty run: %v", err)
+	}
+}
+
+func BenchmarkCheckRun(b *testing.B) {
+	run := queueRun(64, 2)
+	for b.Loop() {
+		if err := CheckRun(run); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
