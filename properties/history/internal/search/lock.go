@@ -91,14 +91,18 @@ func (l *lock) apply(w World, c *Call, now int) (World, bool) {
 	return w, true
 }
 
+func (l *lock) available(p pool, now int) int { return sort.SearchInts(l.strays[p], now) }
+
 // draw uses up n strays of a pool, if there are that many.
 func (l *lock) draw(w *World, p pool, n, now int) bool {
 	first, _ := slices.BinarySearch(w.used, p)
 	end, _ := slices.BinarySearch(w.used, p+1)
-	if sort.SearchInts(l.strays[p], now)-(end-first) < n {
+	if l.available(p, now)-(end-first) < n {
 		return false
 	}
-	w.used = slices.Concat(w.used[:end], slices.Repeat([]pool{p}, n), w.used[end:])
+	if l.effort != generous {
+		w.used = slices.Concat(w.used[:end], slices.Repeat([]pool{p}, n), w.used[end:])
+	}
 	return true
 }
 

@@ -23,8 +23,9 @@ type Labels struct {
 // WritePage draws the calls that lead up to the offender, or to the end.
 // At least one call must have returned.
 func (o Outcome) WritePage(ctx context.Context, w io.Writer, labels Labels) error {
-	l, _ := newLock(o.rules, o.calls, Stride, o.thorough)
-	if err := l.advance(ctx, o.legal-pageCalls); err != nil {
+	l := newLock(o.rules, o.calls, o.stride, o.effort)
+	// Cutting where the search did makes a hasty one keep the same worlds.
+	if err := l.advance(ctx, (o.legal-pageCalls)/o.stride*o.stride); err != nil {
 		return err
 	}
 	from, err := l.wayTo(ctx, o.legal)
@@ -80,6 +81,7 @@ func (o Outcome) WritePage(ctx context.Context, w io.Writer, labels Labels) erro
 func (l *lock) wayTo(ctx context.Context, end int) (way, error) {
 	for _, w := range l.at.ways {
 		trial := *l
+		trial.keepAll = true
 		trial.strays, trial.at.ways = maps.Clone(l.strays), []way{w}
 		if err := trial.advance(ctx, end); err != nil || trial.at.done == end {
 			return w, err

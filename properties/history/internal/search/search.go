@@ -23,9 +23,22 @@ type timed struct {
 
 func byReturn(a, b timed) int { return cmp.Compare(a.Return, b.Return) }
 
+// An effort says how a search treats strays. When processes go on after their
+// strays, the ways to explain a history multiply; two cheap searches that err
+// in opposite directions settle most such histories.
+type effort int
+
+const (
+	exact    effort = iota
+	hasty           // tries only the likely ways, so it may miss a linearization
+	generous        // lets a stray work again and again, and cancel calls of its process, so it may invent one
+)
+
 // lock is the calls on one lock, and how far they are known to be legal.
 type lock struct {
 	Rules
+	effort            effort
+	keepAll           bool // even if hasty
 	stride            int
 	byReturn, byStart []timed
 	strays            map[pool][]int // when those not yet used up were invoked
@@ -48,12 +61,10 @@ type way struct {
 // newLock prepares a search. While a process holds an owned lock nobody else
 // can do anything, so its acquire may as well take effect at its return, and
 // waiting clients cost nothing. The exception is an acquire that a stray
-// release could undo before it returns. Unless thorough is set, those are
-// delayed too, which can only lose linearizations; exact says if none was.
-func newLock(rules Rules, calls []Call, stride int, thorough bool) (l *lock, exact bool) {
-	l = &lock{Rules: rules, stride: stride, strays: map[pool][]int{}}
+// release could undo before it returns.
+func newLock(rules Rules, calls []Call, stride int, effort effort) *lock {
+	l := &lock{Rules: rules, effort: effort, stride: stride, strays: map[pool][]int{}}
 	l.at.ways = []way{{worlds: []World{{}}}}
-	exact = true
 	for i := range calls {
 		c := &calls[i]
 		if c.Return == Never {
@@ -62,17 +73,15 @@ func newLock(rules Rules, calls []Call, stride int, thorough bool) (l *lock, exa
 			continue
 		}
 		start := c.Invoke
-		if !c.Release && !rules.Anonymous {
-			if undoable := len(l.strays[poolOf(c.Process, true)]) > 0; !undoable || !thorough {
-				start, exact = c.Return, exact && !undoable
-			}
+		if !c.Release && !rules.Anonymous && (effort != exact || len(l.strays[poolOf(c.Process, true)]) == 0) {
+			start = c.Return
 		}
 		l.byReturn = append(l.byReturn, timed{c, start})
 	}
 	l.byStart = slices.Clone(l.byReturn)
 	slices.SortFunc(l.byReturn, byReturn)
 	slices.SortFunc(l.byStart, func(a, b timed) int { return cmp.Compare(a.start, b.start) })
-	return l, exact
+	return l
 }
 
 func (l *lock) startedBefore(cut int) int {
@@ -91,11 +100,26 @@ func (l *lock) advance(ctx context.Context, end int) error {
 		case len(ways) == 0:
 			return err
 		default:
+			if l.effort == hasty && !l.keepAll && stride == l.stride && s.due == stride {
+				ways = thriftiest(ways)
+			}
 			l.settle(ways)
 			l.at = frontier{l.at.done + s.due, l.startedBefore(s.calls[s.due-1].Return), s.calls[s.due:], ways}
 		}
 	}
 	return nil
+}
+
+// thriftiest keeps the few ways and worlds that used the fewest strays.
+func thriftiest(ways []way) []way {
+	const few = 3
+	byUse := func(w, v World) int { return len(w.used) - len(v.used) }
+	for i, way := range ways {
+		slices.SortStableFunc(way.worlds, byUse)
+		ways[i].worlds = way.worlds[:min(few, len(way.worlds))]
+	}
+	slices.SortStableFunc(ways, func(a, b way) int { return byUse(a.worlds[0], b.worlds[0]) })
+	return ways[:min(few, len(ways))]
 }
 
 // settle forgets the strays that every world has used, to keep worlds small.
@@ -121,31 +145,37 @@ type Outcome struct {
 	Offender *Call   // the first call whose return cannot be explained, or nil
 	Before   []World // what the lock may have been just before that
 
-	rules    Rules
-	calls    []Call
-	legal    int // returns explained
-	thorough bool
+	rules  Rules
+	calls  []Call
+	legal  int // returns explained
+	stride int
+	effort effort
 }
 
 // Check searches calls, stride returns at a time. Strays must be in order of
 // invocation, and before the later calls of their process. A process has one
 // call open at a time, strays aside.
 func Check(ctx context.Context, rules Rules, calls []Call, stride int) (Outcome, error) {
-	for thorough := false; ; thorough = true {
-		l, exact := newLock(rules, calls, stride, thorough)
-		if err := l.advance(ctx, len(l.byReturn)); err != nil {
-			return Outcome{}, err
-		}
-		outcome := Outcome{rules: rules, calls: calls, legal: l.at.done, thorough: thorough}
-		if l.at.done == len(l.byReturn) {
-			return outcome, nil
-		}
-		if exact {
+	search := func(effort effort, returns int) (Outcome, error) {
+		l := newLock(rules, calls, stride, effort)
+		err := l.advance(ctx, min(returns, len(l.byReturn)))
+		outcome := Outcome{rules: rules, calls: calls, legal: l.at.done, stride: stride, effort: effort}
+		if err == nil && l.at.done < len(l.byReturn) {
 			outcome.Offender = l.byReturn[l.at.done].Call
 			for _, way := range l.at.ways {
 				outcome.Before = append(outcome.Before, way.worlds...)
 			}
-			return outcome, nil
+		}
+		return outcome, err
+	}
+	if !rules.Anonymous && slices.ContainsFunc(calls, func(c Call) bool { return c.Return == Never }) {
+		atLeast, err := search(hasty, len(calls))
+		if err != nil || atLeast.Offender == nil {
+			return atLeast, err
+		}
+		if atMost, err := search(generous, atLeast.legal+1); err == nil && atMost.legal == atLeast.legal {
+			return atLeast, nil
 		}
 	}
+	return search(exact, len(calls))
 }

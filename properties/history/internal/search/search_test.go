@@ -102,6 +102,14 @@ func drawCalls(t *rapid.T, r Rules, length int) (calls []Call) {
 	return calls
 }
 
+func legal(t *rapid.T, rules Rules, calls []Call, effort effort) int {
+	l := newLock(rules, calls, 2, effort)
+	if err := l.advance(t.Context(), len(l.byReturn)); err != nil {
+		t.Fatal(err)
+	}
+	return l.at.done
+}
+
 func TestAgreesWithBruteForce(t *testing.T) {
 	labels := Labels{func(*Call) (string, string) { return "", "" }, func(World) string { return "" }}
 	for name, rules := range map[string]Rules{
@@ -112,6 +120,12 @@ func TestAgreesWithBruteForce(t *testing.T) {
 				length := 36 - rapid.IntRange(0, 34).Draw(t, "shorter")
 				calls := drawCalls(t, rules, length)
 				want := bruteForce(rules, calls, length)
+				// Check relies on these two erring each in its own direction.
+				if !rules.Anonymous {
+					if low, mid, high := legal(t, rules, calls, hasty), legal(t, rules, calls, exact), legal(t, rules, calls, generous); low > mid || mid > high {
+						t.Fatalf("hasty %d, exact %d, generous %d in %+v", low, mid, high, calls)
+					}
+				}
 				for _, stride := range []int{1, 3, Stride} {
 					outcome, err := Check(t.Context(), rules, calls, stride)
 					got := Never

@@ -75,23 +75,23 @@ func (s segment) first(p progress) int {
 func (s segment) step(p progress, i int) (progress, bool) {
 	first := s.first(p)
 	c, now, early := s.calls[i], s.calls[first].Return, i != first
+	if s.Anonymous && early && i != s.helper(p, first, c.Optional) {
+		return p, false
+	}
+	// Strays never expire, so none is spent while another call would do, or on
+	// a call that may as well do nothing.
 	strayLimit := now
-	if s.Anonymous && early {
-		// Among like calls, the one that returns first may as well go first.
-		for j := first; j < i; j++ {
-			if d := s.calls[j]; p.taken[j] == waiting && d.start <= now && d.Release == c.Release && d.Optional == c.Optional {
-				return p, false
-			}
-		}
-		// A call and a stray that cancel out can as well do so later.
+	if c.Optional || early && (s.Anonymous || s.effort == generous) ||
+		s.Anonymous && (s.helper(p, first, false) >= 0 || s.helper(p, first, true) >= 0) {
 		strayLimit = 0
 	}
+	skippable := c.Optional || s.effort == generous && s.available(poolOf(c.Process, !c.Release), now) > 0
 	var worlds []World
 	for _, w := range p.worlds {
 		if next, ok := s.apply(w, c.Call, strayLimit); ok {
 			worlds = s.add(worlds, next)
 		}
-		if c.Optional && !early {
+		if skippable && !early {
 			worlds = s.add(worlds, w)
 		}
 	}
@@ -99,6 +99,20 @@ func (s segment) step(p progress, i int) (progress, bool) {
 		return p, false
 	}
 	return progress{p.taken[:i] + string(rune(taken)) + p.taken[i+1:], worlds}, true
+}
+
+// helper returns the waiting call that should make room on an anonymous lock
+// for call number first, or -1. Any linearization can be rearranged so that a
+// call goes early only for that, and the one that returns first among its
+// like goes first.
+func (s segment) helper(p progress, first int, optional bool) int {
+	due := s.calls[first]
+	for i := first + 1; i < len(s.calls); i++ {
+		if c := s.calls[i]; p.taken[i] == waiting && c.Release != due.Release && c.Optional == optional && c.start < due.Return {
+			return i
+		}
+	}
+	return -1
 }
 
 type stepFunc func(progress, int) (progress, bool)
