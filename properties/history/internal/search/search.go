@@ -63,6 +63,9 @@ type way struct {
 // waiting clients cost nothing. The exception is an acquire that a stray
 // release could undo before it returns.
 func newLock(rules Rules, calls []Call, stride int, effort effort) *lock {
+	if effort == hasty {
+		stride = min(stride, 4) // unlikely ways are dropped at cuts, before they multiply
+	}
 	l := &lock{Rules: rules, effort: effort, stride: stride, strays: map[pool][]int{}}
 	l.at.ways = []way{{worlds: []World{{}}}}
 	for i := range calls {
@@ -119,6 +122,12 @@ func thriftiest(ways []way) []way {
 		ways[i].worlds = way.worlds[:min(few, len(way.worlds))]
 	}
 	slices.SortStableFunc(ways, func(a, b way) int { return byUse(a.worlds[0], b.worlds[0]) })
+	// Worlds that differ for good would keep settle from forgetting anything.
+	best := ways[0].worlds[0]
+	for i, way := range ways {
+		ways[i].worlds = slices.DeleteFunc(way.worlds, func(w World) bool { return len(without(w.used, best.used)) > few })
+	}
+	ways = slices.DeleteFunc(ways, func(w way) bool { return len(w.worlds) == 0 })
 	return ways[:min(few, len(ways))]
 }
 
@@ -159,7 +168,7 @@ func Check(ctx context.Context, rules Rules, calls []Call, stride int) (Outcome,
 	search := func(effort effort, returns int) (Outcome, error) {
 		l := newLock(rules, calls, stride, effort)
 		err := l.advance(ctx, min(returns, len(l.byReturn)))
-		outcome := Outcome{rules: rules, calls: calls, legal: l.at.done, stride: stride, effort: effort}
+		outcome := Outcome{rules: rules, calls: calls, legal: l.at.done, stride: l.stride, effort: effort}
 		if err == nil && l.at.done < len(l.byReturn) {
 			outcome.Offender = l.byReturn[l.at.done].Call
 			for _, way := range l.at.ways {
