@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+func checkCommand() command {
+	return command{
+		summary: "prove or refute each property",
+		details: `Exit status:
+  0  nothing is violated, and the search did all that it was asked
+  1  a property is violated, or what -find describes can happen
+  2  bad usage or input, or a mistake in the protocol's code
+  3  nothing is violated so far, but a limit or Ctrl-C stopped the search`,
+		define: func(s *session, flags *flag.FlagSet) action {
+			c := &check{session: s, question: s.questionFlags(flags), limits: limitFlags(flags), out: outFlag(flags)}
+			flags.BoolVar(&c.json, "json", false, "print one JSON object, and nothing else")
+			flags.BoolVar(&c.verbose, "v", false, "also count how often each kind of step and message is taken")
+			flags.BoolVar(&c.version, "version", false, "print the release")
+			return c.run
+		},
+	}
+}
+
+// A question is the flags that say what to search for, and in what.
+type question struct {
+	*settingsFlags
+	properties []string
+	reduce     bool
+}
+
+func (s *session) questionFlags(flags *flag.FlagSet) *question {
+	q := &question{settingsFlags: s.settingsFlags(flags, "1, then more while a small budget of states lasts")}
+	listFlag(flags, "props", "the `NAMES` of the properties to check (default: mutex,deadlock,starvation,fifo and the protocol's invariants)",
+		func(name string) error {
+			q.properties = append(q.properties, name)
+			return nil
+		})
+	flags.BoolVar(&q.reduce, "reduce", true, "-reduce=false visits every state, even those that cannot change a verdict")
+	return q
+}
+
+// plan returns the search that answers the question.
+func (q *question) plan() (system.Protocol, []explore.Option, error) {
+	p, settings, err := q.resolve()
+	if err != nil {
+		return p, nil, err
+	}
+	options := []explore.Option{explore.Settings(settings), explore.Properties(q.properties...)}
+	if !q.reduce {
+		options = append(options, explore.Unreduced())
+	}
+	_, chosen, err := explore.Resolve(p, options...)
+	if err == nil && !slices.ContainsFunc(chosen, func(p properties.Property) bool { return p.Name == properties.FIFO }) {
+		err = refuse(q.flags, "unless fifo is checked", "prompts")
+	}
+	return p, options, err
+}
+
+// A check is the main command.
+type check struct {
+	*session
+	question               *question
+	limits                 *limits
+	out                    *string
+	json, verbose, version bool
+}
+
+func (c *check) run([]string) (status, error) {
+	if c.version {
+		return c.printVersion(nil)
+	}
+	p, options, err := c.question.plan()
+	if err != nil {
+		return 0, err
+	}
+	if options = append(options, c.limits.options()...); c.verbose {
+		options = append(options, explore.CountSteps())
+	}
+	ctx, cancel := within(c.ctx, c.limits.timeout)
+	defer cancel()
+	report, err := c.search(ctx, p, options...)
+	if mistake, ok := errors.AsType[*explore.MistakeError](err); ok {
+		return 0, c.showMistake(mistake)
+	} else if err != nil {
+		return 0, err
+	}
+
+	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report)}
+	if c.json {
+		c.writeJSON(found.asJSON())
+	} else {
+		c.writeReport(found)
+	}
+	return found.status(), nil
+}
+
+// findings are a report, and what the command line knows beside it.
+type findings struct {
+	*explore.Report
+	interrupted bool
+	// saved has the path of each property's trace, unless it could not be written.
+	saved map[string]string
+}
+
+func (f findings) status() status {
+	switch {
+	case f.Has(explore.Violated):
+		return exitViolated
+	case f.Has(explore.Incomplete) || f.interrupted:
+		return exitStopped
+	}
+	return exitOK
+}
+
+// saveAll complains once, however many traces cannot be written.
+func (c *check) saveAll(report *explore.Report) map[string]string {
+	saved := map[string]string{}
+	var failure error
+	for _, r := range report.Results {
+		if r.Trace != nil {
+			var err error
+			if saved[r.Property], err = save(r.Trace, *c.out); err != nil {
+				failure = err
+			}
+		}
+	}
+	if failure != nil {
+		c.complain(failure)
+	}
+	return saved
+}
+
+// showMistake shows the way to it, and returns it as the error to end with.
+func (c *check) showMistake(mistake *explore.MistakeError) error {
+	path, err := save(mistake.Trace, *c.out)
+	if err != nil {
+		c.complain(err)
+	}
+	if c.json {
+		c.writeJSON(mistakeJSON{Results: []resultJSON{}, Mistake: mistake.Error(), traceJSON: traceAsJSON(mistake.Trace, path)})
+	} else {
+		c.writeTrace(mistake.Trace, path)
+	}
+	return mistake
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/internal/suggest"
+)
+
+// commands lists those that the program offers, in the order of its help.
+func (s *session) commands() []command {
+	all := []command{
+		listCommand(),
+		quizCommand(),
+		versionCommand(),
+		helpCommand(),
+	}
+	return slices.DeleteFunc(all, func(c command) bool { return c.offered != nil && !c.offered(s.App) })
+}
+
+// A command is one job of the command line. The main one has no name.
+type command struct {
+	name string
+	// operands, such as "FILE" or "[NAME]", has a word for each that may be given.
+	operands string
+	// summary is one line. Details, if any, follow it in the command's own help.
+	summary, details string
+	// offered, unless nil, says whether an App has the command.
+	offered func(App) bool
+	// define declares the flags, and returns what to do once they are parsed.
+	define func(s *session, flags *flag.FlagSet) action
+}
+
+// An action is handed as many operands as its command allows. If it fails, the
+// error is printed and the status is exitBadInput.
+type action func(operands []string) (status, error)
+
+func (s *session) dispatch(args []string) (status, error) {
+	if len(args) == 0 && len(s.Protocols) != 1 {
+		s.writeOverview(s.stderr)
+		return exitBadInput, nil
+	}
+	c := checkCommand()
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		var err error
+		if c, err = s.command(args[0]); err != nil {
+			return 0, err
+		}
+		args = args[1:]
+	}
+	flags := newFlagSet()
+	act := c.define(s, flags)
+	operands, err := parseFlags(flags, args)
+	if errors.Is(err, flag.ErrHelp) {
+		s.writeHelp(c)
+		return exitOK, nil
+	}
+	if err == nil {
+		err = s.checkOperands(c, operands)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return act(operands)
+}
+
+func (s *session) command(name string) (command, error) {
+	var names []string
+	for _, c := range s.commands() {
+		if c.name == name {
+			return c, nil
+		}
+		names = append(names, c.name)
+	}
+	if _, err := s.protocol(name); err == nil && name != "" {
+		return command{}, fmt.Errorf("%s is a protocol, not a command; try: %s", name, s.commandLine("-proto", name))
+	}
+	return command{}, suggest.Unknown("command", name, names)
+}
+
+func (s *session) checkOperands(c command, operands []string) error {
+	allowed := strings.Fields(c.operands)
+	switch given := len(operands); {
+	case given < len(allowed) && !strings.HasPrefix(allowed[given], "["):
+		return fmt.Errorf("%s is missing; usage: %s", allowed[given], s.usage(c))
+	case given <= len(allowed):
+		return nil
+	}
+	extra := operands[len(allowed)]
+	if _, err := s.command(extra); err == nil && c.name == "" {
+		return fmt.Errorf("the command %s must come before the flags", extra)
+	}
+	return fmt.Errorf("unexpected argument %q; usage: %s", extra, s.usage(c))
+}

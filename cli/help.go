@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/dmxcheck/dmxcheck/internal/version"
+)
+
+// pageWidth is where prose is wrapped.
+const pageWidth = 96
+
+func helpCommand() command {
+	return command{
+		name: "help", operands: "[COMMAND]", summary: "show the flags of a command",
+		define: func(s *session, _ *flag.FlagSet) action {
+			return func(operands []string) (_ status, err error) {
+				c := checkCommand()
+				if len(operands) > 0 {
+					if c, err = s.command(operands[0]); err != nil {
+						return 0, err
+					}
+				}
+				s.writeHelp(c)
+				return exitOK, nil
+			}
+		},
+	}
+}
+
+func versionCommand() command {
+	return command{
+		name: "version", summary: "print the release",
+		define: func(s *session, _ *flag.FlagSet) action { return s.printVersion },
+	}
+}
+
+func (s *session) printVersion([]string) (status, error) {
+	s.printf("%s %s\n", toolName, version.Number)
+	return exitOK, nil
+}
+
+func (s *session) usage(c command) string {
+	words := []string{s.program, c.name, c.operands}
+	if c.name == "" && len(s.Protocols) != 1 {
+		words = append(words, "-proto NAME")
+	}
+	if len(s.flagsOf(c)) > 0 {
+		words = append(words, "[flags]")
+	}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
+
+func (s *session) flagsOf(c command) (all []*flag.Flag) {
+	flags := newFlagSet()
+	c.define(s, flags)
+	flags.VisitAll(func(f *flag.Flag) { all = append(all, f) })
+	return all
+}
+
+func (s *session) writeOverview(w io.Writer) {
+	fmt.Fprintf(w, "%s checks a mutual exclusion protocol under every ordering of its events.\n\nUsage:\n", toolName)
+	table := newTable(w)
+	for _, c := range append([]command{checkCommand()}, s.commands()...) {
+		fmt.Fprintf(table, "  %s\t%s\n", s.usage(c), c.summary)
+	}
+	table.Flush()
+}
+
+func (s *session) writeHelp(c command) {
+	if c.name == "" {
+		s.writeOverview(s.stdout)
+	} else {
+		summary := []rune(c.summary)
+		summary[0] = unicode.ToUpper(summary[0])
+		s.printf("Usage: %s\n\n%s.\n", s.usage(c), string(summary))
+	}
+	if flags := s.flagsOf(c); len(flags) > 0 {
+		s.printf("\nFlags:\n")
+		for _, f := range flags {
+			const column = 22
+			value, usage := flag.UnquoteUsage(f)
+			s.printf("%s\n", hang(fmt.Sprintf("  %-*s ", column-3, "-"+f.Name+" "+value), usage))
+		}
+	}
+	if c.details != "" {
+		s.printf("\n%s\n", c.details)
+	}
+}
+
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+// hang wraps text to the right of a label.
+func hang(label, text string) string {
+	wrapped := wordwrap.WrapString(text, uint(max(pageWidth-len(label), pageWidth/2)))
+	return label + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", len(label)))
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+func listCommand() command {
+	return command{
+		name: "list", summary: "show each protocol's idea, network, options and rules",
+		define: func(s *session, _ *flag.FlagSet) action { return s.list },
+	}
+}
+
+func (s *session) list([]string) (status, error) {
+	for i, p := range s.Protocols {
+		if i > 0 {
+			s.printf("\n")
+		}
+		about := p.About()
+		s.printf("%s (%v network)\n", printable.Line(about.Name), about.Network)
+		if about.Idea != "" {
+			s.paragraph("  ", about.Idea)
+		}
+		for _, option := range p.Options() {
+			s.writeEntry(optionUsage(option), option.Help)
+		}
+		for _, rule := range p.Rules() {
+			s.writeEntry(ruleUsage(rule), rule.Says)
+		}
+	}
+	return exitOK, nil
+}
+
+func (s *session) writeEntry(head, text string) {
+	s.paragraph("  ", head)
+	if text != "" {
+		s.paragraph("      ", text)
+	}
+}
+
+func optionUsage(o system.Option) string {
+	usage, value := "-opt "+o.Name+"=VALUE", o.Value
+	if len(o.Choices) > 0 {
+		usage, value = "-opt "+o.Name+"="+strings.Join(o.Choices, "|"), cmp.Or(value, o.Choices[0])
+	}
+	if value != "" {
+		usage += fmt.Sprintf(" (default %s)", value)
+	}
+	return usage
+}
+
+func ruleUsage(r system.Rule) string {
+	switch {
+	case r.Role == system.Bound:
+		return "bound " + r.Name + " (every search stays within it)"
+	case r.ByDefault:
+		return "-props " + r.Name + " (checked by default)"
+	}
+	return "-props " + r.Name + " (a scenario, checked only when named)"
+}

@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/suggest"
+)
+
+// A Quiz is a question that checks settle, under each way of reading it.
+type Quiz struct {
+	Name, Question string
+	Readings       []Reading
+}
+
+// A Reading is one set of assumptions, and the checks that answer under it.
+type Reading struct {
+	Title  string
+	Checks []Check
+}
+
+// A Check is one search, and what each outcome would mean. Only the sentence that
+// the search bears out is printed, so the words cannot outlive a change of verdict.
+type Check struct {
+	// Flags are those of the main command, separated by spaces.
+	Flags string
+	// IfHolds is said if every property holds, and IfViolated if any is violated.
+	IfHolds, IfViolated string
+	// ShowTrace prints the steps of a violation.
+	ShowTrace bool
+}
+
+func quizCommand() command {
+	return command{
+		name: "quiz", operands: "[NAME]", summary: "settle a quiz question under each reading",
+		details: "Without a name, every quiz is settled. The answers are computed on each run.",
+		offered: func(a App) bool { return len(a.Quizzes) > 0 },
+		define: func(s *session, flags *flag.FlagSet) action {
+			limits := limitFlags(flags)
+			return func(names []string) (status, error) { return s.quiz(names, limits) }
+		},
+	}
+}
+
+func (s *session) quiz(names []string, l *limits) (worst status, err error) {
+	var known []string
+	var chosen []Quiz
+	for _, q := range s.Quizzes {
+		if known = append(known, q.Name); len(names) == 0 || names[0] == q.Name {
+			chosen = append(chosen, q)
+		}
+	}
+	if chosen == nil {
+		return 0, suggest.Unknown("quiz", names[0], known)
+	}
+	ctx, cancel := within(s.ctx, l.timeout)
+	defer cancel()
+	for i, q := range chosen {
+		if i > 0 {
+			s.printf("\n%s\n", strings.Repeat("-", pageWidth))
+		}
+		s.paragraph("Question: ", q.Question)
+		for _, reading := range q.Readings {
+			s.printf("\n%s\n", printable.Line(reading.Title))
+			for _, c := range reading.Checks {
+				report, err := s.ask(ctx, c.Flags, l)
+				if err != nil {
+					return 0, err
+				}
+				if s.writeAnswer(c, report); report.Has(explore.Incomplete) {
+					worst = exitStopped
+				}
+				if ctx.Err() != nil {
+					return exitStopped, nil
+				}
+			}
+		}
+	}
+	return worst, nil
+}
+
+// ask runs the search that the main command would, given these flags.
+func (s *session) ask(ctx context.Context, line string, l *limits) (*explore.Report, error) {
+	flags := newFlagSet()
+	q := s.questionFlags(flags)
+	operands, err := parseFlags(flags, strings.Fields(line))
+	if err != nil {
+		return nil, err
+	} else if len(operands) > 0 {
+		return nil, fmt.Errorf("unexpected argument %q in %q", operands[0], line)
+	}
+	p, options, err := q.plan()
+	if err != nil {
+		return nil, err
+	}
+	return s.search(ctx, p, append(options, l.options()...)...)
+}
+
+func (s *session) writeAnswer(c Check, report *explore.Report) {
+	const margin = "    "
+	answer := "Not settled."
+	if report.Has(explore.Violated) {
+		answer = c.IfViolated
+	} else if !slices.ContainsFunc(report.Results, func(r explore.Result) bool { return r.Verdict != explore.Holds }) {
+		answer = c.IfHolds
+	}
+	s.printf("\n")
+	s.paragraph("  ", answer)
+	s.printf("%s%s\n", margin, assumptions(report))
+	for _, warning := range report.Warnings {
+		s.paragraph(margin+"warning: ", warning)
+	}
+	for _, r := range report.Results {
+		s.paragraph(margin, evidence(r, len(report.Results) > 1, len(report.Settings.Rounds) == 0))
+	}
+	s.printf("%s$ %s\n", margin, s.commandLine(strings.Fields(c.Flags)...))
+	for _, r := range report.Results {
+		if c.ShowTrace && r.Trace != nil {
+			s.printf("\n")
+			for _, line := range r.Trace.StepLines() {
+				s.printf("  %s\n", line)
+			}
+			for _, sentence := range r.Trace.Explanation {
+				s.paragraph(margin, sentence)
+			}
+		}
+	}
+}
+
+// evidence says what a search covered, or what it found.
+func evidence(r explore.Result, withName, withRounds bool) (words string) {
+	switch {
+	case r.Verdict == explore.Holds:
+		words = "proved, by a complete search of " + humanize.Comma(r.States) + " states"
+	case r.Trace == nil:
+		words = fmt.Sprintf("%s after %s states: %s", r.Verdict, humanize.Comma(r.States), r.Stopped)
+	case r.Trace.Shortest:
+		words = "it happens in " + english.Plural(len(r.Trace.Steps), "step", "") + ", and in no fewer"
+	default:
+		words = "it happens in " + english.Plural(len(r.Trace.Steps), "step", "")
+	}
+	if withRounds {
+		words += " (" + r.Rounds.String() + ")"
+	}
+	if withName {
+		words = r.Property + ": " + words
+	}
+	return words
+}

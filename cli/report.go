@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// writeReport prints what was assumed, the verdicts, and then the traces.
+func (c *check) writeReport(f findings) {
+	c.printf("%s\n", assumptions(f.Report))
+	for _, warning := range f.Warnings {
+		c.paragraph("warning: ", warning)
+	}
+	c.printf("\n")
+	c.writeVerdicts(f)
+	if notes := notes(f); len(notes) > 0 {
+		c.printf("\n")
+		for _, note := range notes {
+			c.paragraph("", note)
+		}
+	}
+	c.writeCoverage(f.Coverage)
+	c.writeTraces(f)
+}
+
+// paragraph prints any text, wrapped, to the right of a label.
+func (s *session) paragraph(label, text string) { s.printf("%s\n", hang(label, printable.Line(text))) }
+
+// assumptions is the line that stands above a trace of the same search.
+func assumptions(r *explore.Report) string {
+	line := (&counterexamples.Trace{Protocol: r.Protocol, Options: r.Options, Settings: r.Settings}).Assumptions()
+	if len(r.Bounds) > 0 {
+		line += "\n" + hang("bounds: ", printable.Line("only states in which "+strings.Join(r.Bounds, "; and ")))
+	}
+	return line
+}
+
+func (s *session) writeVerdicts(f findings) {
+	table := newTable(s.stdout)
+	fmt.Fprintln(table, "property\tverdict\trounds\tstates\twhat it asks")
+	for _, r := range f.Results {
+		states := humanize.Comma(r.States)
+		if r.Reduced {
+			states += "*"
+		}
+		rounds, _ := r.Rounds.MarshalText()
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable.Line(r.Property), r.Verdict, rounds, states, printable.Line(cmp.Or(r.Says, "-")))
+	}
+	table.Flush()
+}
+
+// notes say how far the verdicts go.
+func notes(f findings) (notes []string) {
+	if slices.ContainsFunc(f.Results, func(r explore.Result) bool { return r.Reduced }) {
+		notes = append(notes, "* States that cannot change the verdict were skipped; -reduce=false visits them all.")
+	}
+	if len(f.Settings.Rounds) == 0 && f.Has(explore.Holds) {
+		notes = append(notes, "What holds is proved for up to that many requests by each node; -rounds asks for more.")
+	}
+	if !f.Has(explore.Incomplete) {
+		if f.interrupted {
+			notes = append(notes, "The search was interrupted.")
+		}
+		return notes
+	}
+	stopped := groupBy(f.Results, func(a, b explore.Result) bool { return a.Stopped == b.Stopped })
+	for _, group := range stopped {
+		if group[0].Verdict == explore.Incomplete {
+			notes = append(notes, fmt.Sprintf("No verdict on %s: %s.", propertyNames(group), group[0].Stopped))
+		}
+	}
+	return append(notes, "Try "+english.OxfordWordSeries(remedies(f), "or")+".")
+}
+
+// remedies are what may get a verdict where a search stopped early.
+func remedies(f findings) (all []string) {
+	stoppedBy := func(word string) bool {
+		return slices.ContainsFunc(f.Results, func(r explore.Result) bool { return strings.Contains(r.Stopped, word) })
+	}
+	if stoppedBy("memory") {
+		all = append(all, "more memory (-max-mem)")
+	}
+	if stoppedBy("time limit") {
+		all = append(all, "more time (-timeout)")
+	}
+	settings := f.Settings
+	if slices.Contains(settings.Rounds, model.Unbounded) {
+		all = append(all, "a bound on requests (-rounds 2)")
+	} else if len(settings.Rounds) > 0 && slices.Max(settings.Rounds) > 1 {
+		all = append(all, fmt.Sprintf("fewer rounds (-rounds %d)", slices.Max(settings.Rounds)-1))
+	}
+	if len(settings.Requesters) > 2 {
+		all = append(all, "fewer requesters (-requesters 1,2)")
+	}
+	if settings.Nodes > 2 {
+		all = append(all, fmt.Sprintf("fewer nodes (-n %d)", settings.Nodes-1))
+	}
+	if f.Sample == nil {
+		all = append(all, "-mode random, which finds violations but proves nothing")
+	}
+	return all
+}
+
+func (s *session) writeCoverage(c *explore.Coverage) {
+	if c == nil {
+		return
+	}
+	from := "all " + humanize.Comma(c.States) + " states"
+	if !c.Complete {
+		from = humanize.Comma(c.States) + " of the states"
+	}
+	s.printf("\nSteps taken from %s:\n", from)
+	table := newTable(s.stdout)
+	for _, name := range slices.Sorted(maps.Keys(c.Steps)) {
+		fmt.Fprintf(table, "  %s\t%s\n", printable.Line(name), humanize.Comma(c.Steps[name]))
+	}
+	table.Flush()
+}
+
+// writeTraces prints once a run that violates several properties in the same way.
+func (s *session) writeTraces(f findings) {
+	violated := slices.DeleteFunc(slices.Clone(f.Results), func(r explore.Result) bool { return r.Trace == nil })
+	for _, group := range groupBy(violated, func(a, b explore.Result) bool { return sameStory(a.Trace, b.Trace) }) {
+		s.printf("\n%s\n", strings.Repeat("-", pageWidth))
+		s.writeTrace(group[0].Trace, f.saved[group[0].Property])
+		for _, r := range group[1:] {
+			s.printf("The same run violates %s", printable.Line(r.Property))
+			if path := f.saved[r.Property]; path != "" {
+				s.printf(" (%s)", printable.Line(path))
+			}
+			s.printf(".\n")
+		}
+	}
+}
+
+func sameStory(a, b *counterexamples.Trace) bool {
+	return slices.Equal(a.StepLines(), b.StepLines()) && slices.Equal(a.Explanation, b.Explanation)
+}
+
+// groupBy keeps the order in which each group is first met.
+func groupBy[T any](items []T, alike func(a, b T) bool) (groups [][]T) {
+	for _, item := range items {
+		if i := slices.IndexFunc(groups, func(group []T) bool { return alike(group[0], item) }); i >= 0 {
+			groups[i] = append(groups[i], item)
+		} else {
+			groups = append(groups, []T{item})
+		}
+	}
+	return groups
+}
+
+func propertyNames(results []explore.Result) string {
+	names := make([]string, len(results))
+	for i, r := range results {
+		names[i] = r.Property
+	}
+	return english.WordSeries(names, "and")
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/version"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// The names in these types are promises to scripts.
+
+type reportJSON struct {
+	Version  string            `json:"version"`
+	Protocol string            `json:"protocol"`
+	Options  map[string]string `json:"options,omitempty"`
+	Settings settingsJSON      `json:"settings"`
+	Bounds   []string          `json:"bounds,omitempty"`
+	Warnings []string          `json:"warnings"`
+	Results  []resultJSON      `json:"results"`
+	Coverage *coverageJSON     `json:"coverage,omitempty"`
+}
+
+// settingsJSON leaves out the rounds if the search chose them.
+type settingsJSON struct {
+	model.Settings
+	Rounds model.Rounds `json:"rounds,omitempty"`
+}
+
+type resultJSON struct {
+	Property string          `json:"property"`
+	Verdict  explore.Verdict `json:"verdict"`
+	Rounds   model.Rounds    `json:"rounds"`
+	States   int64           `json:"states"`
+	Reduced  bool            `json:"reduced"`
+	Stopped  string          `json:"stopped,omitempty"`
+	*traceJSON
+}
+
+type traceJSON struct {
+	Steps       int      `json:"steps"`
+	Cycle       int      `json:"cycle,omitempty"`
+	Shortest    bool     `json:"shortest"`
+	Explanation []string `json:"explanation"`
+	Trace       string   `json:"trace,omitempty"`
+	// Unsaved is what the file would have held, if it could not be written.
+	Unsaved *counterexamples.Trace `json:"unsaved_trace,omitempty"`
+}
+
+type coverageJSON struct {
+	States   int64            `json:"states"`
+	Complete bool             `json:"complete"`
+	Steps    map[string]int64 `json:"steps"`
+}
+
+type mistakeJSON struct {
+	Results []resultJSON `json:"results"`
+	Mistake string       `json:"mistake"`
+	*traceJSON
+}
+
+func (f findings) asJSON() reportJSON {
+	report := reportJSON{
+		Version: version.Number, Protocol: f.Protocol, Options: f.Options, Settings: settingsJSON{f.Settings, f.Settings.Rounds},
+		Bounds: f.Bounds, Warnings: append([]string{}, f.Warnings...),
+	}
+	if c := f.Coverage; c != nil {
+		report.Coverage = &coverageJSON{c.States, c.Complete, c.Steps}
+	}
+	for _, r := range f.Results {
+		report.Results = append(report.Results, resultJSON{
+			Property: r.Property, Verdict: r.Verdict, Rounds: r.Rounds, States: r.States, Reduced: r.Reduced, Stopped: r.Stopped,
+			traceJSON: traceAsJSON(r.Trace, f.saved[r.Property]),
+		})
+	}
+	return report
+}
+
+func traceAsJSON(t *counterexamples.Trace, path string) *traceJSON {
+	if t == nil {
+		return nil
+	}
+	summary := &traceJSON{Steps: len(t.Steps), Cycle: t.Cycle, Shortest: t.Shortest, Explanation: t.Explanation, Trace: path}
+	if path == "" {
+		summary.Unsaved = t
+	}
+	return summary
+}
+
+// writeJSON prints the one object of -json.
+func (s *session) writeJSON(object any) {
+	encoder := json.NewEncoder(s.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(object)
+	s.stdout.err = cmp.Or(s.stdout.err, err)
+}

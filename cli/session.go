@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/suggest"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// A status is that with which the process exits.
+type status int
+
+const (
+	exitOK status = iota
+	exitViolated
+	exitBadInput
+	exitStopped
+)
+
+// A session is one run of the command line.
+type session struct {
+	App
+	ctx context.Context
+	// program is what to type to run this program again.
+	program string
+	stdin   io.Reader
+	stdout  *output
+	stderr  io.Writer
+}
+
+// printf writes to standard output. Text from a protocol or a file must go through
+// [printable.Line] first.
+func (s *session) printf(format string, args ...any) { fmt.Fprintf(s.stdout, format, args...) }
+
+// complain writes to standard error. The lines of an error after the first must be indented.
+func (s *session) complain(err error) {
+	lines := strings.Split(err.Error(), "\n  ")
+	for i, line := range lines {
+		lines[i] = printable.Line(line)
+	}
+	fmt.Fprintf(s.stderr, "%s: %s\n", toolName, strings.Join(lines, "\n  "))
+}
+
+// protocol finds one by name. The only one there is needs no name.
+func (s *session) protocol(name string) (system.Protocol, error) {
+	var names []string
+	for _, p := range s.Protocols {
+		if p.About().Name == name || name == "" && len(s.Protocols) == 1 {
+			return p, nil
+		}
+		names = append(names, p.About().Name)
+	}
+	if name == "" {
+		return system.Protocol{}, fmt.Errorf("choose a protocol with -proto: %s", strings.Join(names, ", "))
+	}
+	return system.Protocol{}, suggest.Unknown("protocol", name, names)
+}
+
+// terminalWidth reports whether a stream is a terminal, and its columns if it says.
+func terminalWidth(stream any) (columns int, isTerminal bool) {
+	if o, ok := stream.(*output); ok {
+		stream = o.Writer
+	}
+	file, ok := stream.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0, false
+	}
+	columns, _, _ = term.GetSize(int(file.Fd()))
+	return columns, true
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/internal/suggest"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// settingNames are those of the flags that [session.settingsFlags] declares.
+var settingNames = []string{
+	"proto", "n", "rounds", "requesters", "net", "opt", "prompts",
+	"crashes", "crash-when", "drops", "dups", "suspicions", "leaves", "joins", "restarts",
+}
+
+// settingsFlags say which protocol runs, and under what assumptions.
+type settingsFlags struct {
+	session   *session
+	flags     *flag.FlagSet
+	proto     string
+	options   map[string]string
+	settings  model.Settings
+	crashWhen *string
+	prompts   *bool
+}
+
+// settingsFlags declares them. defaultRounds words what the command does without -rounds.
+func (s *session) settingsFlags(flags *flag.FlagSet, defaultRounds string) *settingsFlags {
+	f := &settingsFlags{session: s, flags: flags, options: map[string]string{}, settings: model.Settings{Nodes: 3}}
+	textFlag(flags, &f.proto, "proto", "the `NAME` of the protocol, as list shows it")
+	flags.Func("opt", "set an option of the protocol, as `KEY=VALUE`; may be repeated", f.setOption)
+	numberFlag(flags, &f.settings.Nodes, "n", 1, model.MaxNodes, fmt.Sprintf("the number of nodes, `N`, from 1 to %d (default 3)", model.MaxNodes))
+	flags.Func("rounds", "each node may request up to `R` times: a number, one for each requester (2,1), or inf (default: "+defaultRounds+")",
+		func(text string) error { return f.settings.Rounds.UnmarshalText([]byte(text)) })
+	listFlag(flags, "requesters", "only these `NODES` request, as in 1,2 (default: all)", func(name string) error {
+		var node model.Node
+		err := node.UnmarshalText([]byte(name))
+		f.settings.Requesters = append(f.settings.Requesters, node)
+		return err
+	})
+	flags.Func("net", "the `NETWORK`: fifo, unordered or causal (default: the one that the protocol needs)", func(name string) error {
+		if f.settings.Network.UnmarshalText([]byte(name)) != nil {
+			return suggest.Unknown("network", name, []string{model.FIFO.String(), model.Unordered.String(), model.Causal.String()})
+		}
+		return nil
+	})
+	f.prompts = flags.Bool("prompts", true, "-prompts=false judges fifo as if applications never talked outside the protocol")
+	f.crashWhen = choiceFlag(flags, "crash-when", "`WHEN` a node may crash: any (the default), or idle for only before its first request", "any", "idle")
+	fault := func(to *int, name, usage string) { numberFlag(flags, to, name, 0, system.MaxFaults, usage) }
+	faults := &f.settings.Faults
+	fault(&faults.Crashes, "crashes", "up to `K` nodes crash")
+	fault(&faults.Restarts, "restarts", "up to `K` crashed nodes come back")
+	fault(&faults.Drops, "drops", "up to `K` messages are lost")
+	fault(&faults.Duplicates, "dups", "up to `K` messages are duplicated")
+	fault(&faults.Suspicions, "suspicions", "the failure detector raises up to `K` false alarms")
+	fault(&faults.Leaves, "leaves", "up to `K` idle nodes leave")
+	fault(&faults.Joins, "joins", "the last `K` nodes start outside, and may join")
+	return f
+}
+
+func (f *settingsFlags) setOption(text string) error {
+	name, value, ok := strings.Cut(text, "=")
+	if !ok {
+		return fmt.Errorf("%q is not of the form KEY=VALUE", text)
+	}
+	if earlier, set := f.options[name]; set && earlier != value {
+		return fmt.Errorf("%s is set twice, to %q and to %q", name, earlier, value)
+	}
+	f.options[name] = value
+	return nil
+}
+
+// resolve returns the protocol with its options set, and the settings as they were
+// given: [system.New] checks them and fills in the rest.
+func (f *settingsFlags) resolve() (p system.Protocol, settings model.Settings, err error) {
+	p, err = f.session.protocol(f.proto)
+	for _, name := range slices.Sorted(maps.Keys(f.options)) {
+		if err == nil {
+			p, err = p.WithOption(name, f.options[name])
+		}
+	}
+	if err == nil {
+		settings, err = f.assumptions()
+	}
+	return p, settings, err
+}
+
+// assumptions is resolve for a command that needs no protocol.
+func (f *settingsFlags) assumptions() (model.Settings, error) {
+	settings := f.settings
+	settings.CrashIdleOnly, settings.NoPrompts = *f.crashWhen == "idle", !*f.prompts
+	if settings.Faults.Crashes == 0 && given(f.flags, "crash-when") != "" {
+		return settings, errors.New("-crash-when has no effect without -crashes")
+	}
+	return settings, nil
+}

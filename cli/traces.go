@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+)
+
+// outFlag declares the folder for traces.
+func outFlag(flags *flag.FlagSet) *string {
+	dir := "dmxcheck-traces"
+	textFlag(flags, &dir, "out", "save traces in `DIR`, which is made only if there is one (default "+dir+")")
+	return &dir
+}
+
+// save returns a path that no command takes for a flag, or "" and the reason.
+func save(t *counterexamples.Trace, dir string) (string, error) {
+	path, err := t.Save(dir)
+	if err != nil {
+		return "", fmt.Errorf("could not save the trace (-out chooses another folder): %w", err)
+	}
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return filepath.ToSlash(path), nil
+}
+
+// writeTrace prints a trace and, unless path is empty, where it is and how to draw it.
+func (s *session) writeTrace(t *counterexamples.Trace, path string) {
+	_ = t.WriteText(s.stdout) // the output remembers its own errors
+	if path != "" {
+		s.printf("\n")
+		s.writeSaved(path)
+	}
+}
+
+func (s *session) writeSaved(path string) {
+	page := strings.TrimSuffix(filepath.Base(path), ".json") + ".html"
+	s.printf("Saved as %s. To draw it:\n  %s > %s\n", printable.Line(path), s.commandLine("replay", path, "-format", "html"), shellWord(page))
+}

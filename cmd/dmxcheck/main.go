@@ -1,0 +1,26 @@
+// Dmxcheck checks distributed mutual exclusion protocols under every ordering of
+// their events. Run "dmxcheck help" for its commands and flags.
+package main
+
+import (
+	"github.com/dmxcheck/dmxcheck/cli"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/protocols"
+)
+
+var app = cli.App{
+	Protocols: []system.Protocol{
+		system.Of(protocols.Central{}),
+		system.Of(protocols.Ring{}),
+		system.Of(protocols.FairRing{}),
+		system.Of(protocols.Lamport{}),
+		system.Of(protocols.RicartAgrawala{}),
+		system.Of(protocols.Voting{}),
+		system.Of(protocols.Voting{Rescind: true}),
+		system.Of(protocols.Maekawa{}),
+		system.Of(protocols.Maekawa{Rescind: true}),
+	},
+	Quizzes: []cli.Quiz{lamportQuiz, votingQuiz},
+}
+
+func main() { app.Main() }
