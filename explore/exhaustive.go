@@ -45,16 +45,16 @@ func (p *plan) searchExhaustively(ctx context.Context, sys *system.System, chose
 		return err
 	}
 	report.Results = first.results
-	entered := first.entered
+	report.Entered = first.entered
 	if len(p.settings.Rounds) == 0 {
 		report.Settings.Rounds = nil
 		deeperEntered, err := x.deepen(ctx, sys, chosen, report.Results)
 		if err != nil {
 			return err
 		}
-		entered = entered || deeperEntered
+		report.Entered = report.Entered || deeperEntered
 	}
-	if report.Has(Holds) && !entered {
+	if report.Has(Holds) && !report.Entered {
 		report.Warnings = append(report.Warnings, "no node ever entered the critical section, so what holds may hold only for that reason")
 	}
 	if p.tally {

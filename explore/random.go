@@ -192,6 +192,7 @@ func (s *sampling) fill(report *Report, chosen []properties.Property) {
 		report.Results = append(report.Results, result)
 	}
 	report.Sample, report.Warnings = &s.Sample, slices.Concat(report.Warnings, doubts(total, report))
+	report.Entered = total.Entries > 0
 	if s.plan.Tally {
 		report.Coverage = &Coverage{States: total.Steps, Steps: total.Kinds}
 	}

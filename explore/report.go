@@ -30,6 +30,8 @@ type Report struct {
 	Warnings []string
 	// Results has one entry for each property, in the order asked for.
 	Results []Result
+	// Entered is whether a node was inside in any state that the search visited.
+	Entered bool
 	// Coverage is set by [CountSteps].
 	Coverage *Coverage
 	// Sample is set by a [Random] search.

@@ -1,2 +1,8 @@
-// Package exploretest checks protocols in `go test`.
+// Package exploretest checks protocols in `go test`, a line for each test:
+//
+//	func TestMyLock(t *testing.T) { exploretest.Prove(t, MyLock{}, explore.Nodes(3)) }
+//
+// [Prove] searches every state, [Stress] tries random runs of a larger system,
+// [Refute] expects a violation, and [Replay] keeps a mended bug from coming back.
+// A failure prints the explained trace, and how to reproduce it.
 package exploretest

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -41,9 +40,7 @@ func Replay[S, M any](t testing.TB, p model.Protocol[S, M], steps string, option
 		t.Log("the run departs from the given steps: ", outcome.Stuck)
 	}
 	if len(outcome.Violations) > 0 {
-		var report strings.Builder
-		_ = outcome.Violations[0].WriteText(&report)
-		t.Error(report.String())
+		t.Error(explained(outcome.Violations[0]))
 	}
 }
 

@@ -1,0 +1,74 @@
+package exploretest
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// summary gives each verdict with all that it assumes.
+func summary(r *explore.Report) string {
+	assumed := counterexamples.Trace{Protocol: r.Protocol, Options: r.Options, Settings: r.Settings}
+	lines := []string{assumed.Assumptions()}
+	for _, bound := range r.Bounds {
+		lines = append(lines, "bound: "+bound)
+	}
+	for _, warning := range r.Warnings {
+		lines = append(lines, "warning: "+warning)
+	}
+	for _, result := range r.Results {
+		line := fmt.Sprintf("%s: %s (%v, ", result.Property, result.Verdict, result.Rounds)
+		if r.Sample != nil {
+			line += fmt.Sprintf("%s random runs from seed %d)", humanize.Comma(result.Runs), r.Sample.Seed)
+		} else {
+			line += humanize.Comma(result.States) + " states)"
+		}
+		if result.Stopped != "" {
+			line += ": " + result.Stopped
+		}
+		lines = append(lines, line)
+	}
+	for i, line := range lines {
+		lines[i] = printable.Line(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func explained(trace *counterexamples.Trace) string {
+	var text strings.Builder
+	_ = trace.WriteText(&text) // a Builder takes everything
+	return text.String()
+}
+
+// failure is the explained trace, and how to see it again.
+func failure(t testing.TB, trace *counterexamples.Trace) string {
+	text := explained(trace)
+	if _, err := trace.Save(t.ArtifactDir()); err != nil {
+		text += fmt.Sprintf("\nThe trace could not be saved: %v\n", err)
+	}
+	return text + fmt.Sprintf("\nTo run this again, and keep the trace as a file under _artifacts:\n  go test -run %s -artifacts\n"+
+		"For a regression test, give that file to exploretest.ReplayFile, or the steps above to\nexploretest.Replay with this test's options%s.",
+		runPattern(t.Name()), roundsOption(trace.Settings.Rounds))
+}
+
+// runPattern is the shell word that selects one test.
+func runPattern(name string) string {
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^") + "$"
+	return "'" + strings.ReplaceAll(pattern, "'", `'\''`) + "'"
+}
+
+// roundsOption is needed because a search may choose more rounds than a replay assumes.
+func roundsOption(rounds model.Rounds) string {
+	if len(rounds) != 1 || rounds[0] <= 1 {
+		return ""
+	}
+	return fmt.Sprintf(" and explore.Rounds(%d)", rounds[0])
+}
