@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -59,7 +60,7 @@ func verbOf(word string) model.Kind {
 
 // plain is the same for words that differ only in case, spacing, commas and round brackets.
 func plain(words string) string {
-	tokens := token.FindAllString(strings.ToLower(strings.ReplaceAll(words, "←", "<-")), -1)
+	tokens := token.FindAllString(strings.ToLower(strings.ReplaceAll(evenSpaces(words), "←", "<-")), -1)
 	return strings.Join(append(tokens, ""), " ")
 }
 
@@ -88,7 +89,7 @@ func parsePhrase(line string) (ph phrase, err error) {
 // evenSpaces turns tabs, and the spaces of word processors, into plain ones.
 func evenSpaces(line string) string {
 	return strings.Map(func(r rune) rune {
-		if strings.TrimSpace(string(r)) == "" {
+		if unicode.IsSpace(r) {
 			return ' '
 		}
 		return r
@@ -182,7 +183,7 @@ func (ph phrase) fitSaved(w *system.World, step system.Step) int {
 	fit := noFit
 	if system.Consumes(step.Kind) {
 		m := w.Channel(step.Peer, step.Node)[step.Index]
-		if printable.Line(m.Text()) != printable.Line(ph.saved.Text) {
+		if printable.Line(m.Text()) != ph.saved.Text {
 			return noFit
 		}
 		if fit = shortened; m.Stamp == ph.saved.Stamp {

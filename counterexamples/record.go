@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/version"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
@@ -204,5 +205,5 @@ func stateOf(w *system.World, node model.Node) NodeState {
 }
 
 func messageOf(m system.Message, id int) Message {
-	return Message{ID: id, From: m.From, To: m.To, Text: m.Text(), Stamp: m.Stamp, Notice: m.IsNotice()}
+	return Message{ID: id, From: m.From, To: m.To, Text: printable.Line(m.Text()), Stamp: m.Stamp, Notice: m.IsNotice()}
 }

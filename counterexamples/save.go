@@ -92,10 +92,7 @@ func (t *Trace) settingWords() []string {
 			words = append(words, strings.ReplaceAll(fmt.Sprint(word...), ",", "-"))
 		}
 	}
-	requesters := ""
-	for _, node := range s.Requesters {
-		requesters += strings.ToLower(node.String())
-	}
+	requesters := strings.NewReplacer("P", "p", " ", "", "[", "", "]", "").Replace(fmt.Sprint(s.Requesters))
 	add(len(s.Requesters) < s.Nodes || !slices.IsSorted(s.Requesters), requesters)
 	rounds, _ := s.Rounds.MarshalText()
 	add(!slices.Equal(s.Rounds, model.Rounds{1}), "rounds-", string(rounds))

@@ -62,11 +62,11 @@ func (t *Trace) Heading() string {
 
 // Assumptions names the protocol, its options and the settings, in one line.
 func (t *Trace) Assumptions() string {
-	line := t.Protocol
+	words := []string{t.Protocol}
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
-		line += " " + name + "=" + t.Options[name]
+		words = append(words, name+"="+t.Options[name])
 	}
-	line += ", " + t.Settings.String()
+	line := strings.Join(words, " ") + ", " + t.Settings.String()
 	if len(t.Bounds) > 0 {
 		line += ", within " + english.WordSeries(t.Bounds, "and")
 	}
