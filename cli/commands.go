@@ -16,6 +16,7 @@ func (s *session) commands() []command {
 		listCommand(),
 		quizCommand(),
 		historyCommand(),
+		replayCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

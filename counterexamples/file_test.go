@@ -75,7 +75,7 @@ func TestParseNamesTheDamage(t *testing.T) {
 		{"deadlock", `"format": 1`, `"version": 1`, `no "format" version`},
 		{"deadlock", `"format": 1`, `"format": 2, "steps": 7`, "has format 2, and this release reads up to 1"},
 		{"deadlock", `"tool":`, `"tool"`, "damaged at line 3"},
-		{"deadlock", `"shortest": true`, `"shortest": 1`, "shortest cannot be a JSON number (line 8)"},
+		{"deadlock", `"shortest": true`, `"shortest": 1`, "shortest cannot be a JSON number (line 9)"},
 		{"deadlock", `"no_prompts"`, `"partitions"`, `unknown field "partitions"`},
 		{"deadlock", `"protocol": "voting"`, `"protocol": ""`, "names no protocol"},
 		{"deadlock", `,"network":"fifo"`, ``, "lack the network"},

@@ -60,7 +60,10 @@ func (t *Trace) mayReplace(path string) (bool, error) {
 
 // identity is equal for two traces if the same command makes both.
 func (t *Trace) identity() []byte {
-	same := Trace{Protocol: t.Protocol, Options: t.Options, Settings: t.Settings, Bounds: t.Bounds, Property: t.Property, Find: t.Find}
+	same := Trace{
+		Protocol: t.Protocol, Package: t.Package, Options: t.Options, Settings: t.Settings,
+		Bounds: t.Bounds, Property: t.Property, Find: t.Find,
+	}
 	if t.ByHand {
 		same.Steps, same.Cycle = t.Steps, t.Cycle
 	}

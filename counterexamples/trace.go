@@ -19,8 +19,10 @@ const Mistake = "mistake"
 type Trace struct {
 	Format int `json:"format"`
 	// Tool is the release that wrote the trace.
-	Tool     string            `json:"tool"`
-	Protocol string            `json:"protocol"`
+	Tool     string `json:"tool"`
+	Protocol string `json:"protocol"`
+	// Package is the Go package of the protocol, which tells it from others of its name.
+	Package  string            `json:"package"`
 	Options  map[string]string `json:"options,omitempty"`
 	Settings model.Settings    `json:"settings"`
 	// Needs is the network that the protocol declares, if the run used another.

@@ -81,6 +81,9 @@ func (p Protocol) About() model.About {
 // Value is the [model.Protocol] that was wrapped.
 func (p Protocol) Value() reflect.Value { return p.value }
 
+// Package is the path of the Go package that declares the protocol's type.
+func (p Protocol) Package() string { return reflect.Indirect(p.value).Type().PkgPath() }
+
 // IsPrompter reports whether the protocol is a [model.Prompter].
 func (p Protocol) IsPrompter() bool { return p.prompter }
 

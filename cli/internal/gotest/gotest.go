@@ -21,20 +21,25 @@ import (
 var module = strings.TrimSuffix(reflect.TypeFor[model.Node]().PkgPath(), "/model")
 
 // Write writes a test file for the package of the trace's protocol. If p is nil,
-// the protocol's code is not at hand, and the name of its type is a guess.
-func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol) error {
+// the protocol's code is not at hand, and the name of its type is a guess. The test
+// judges the named properties, or else those that a replay would.
+func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol, judged ...string) error {
 	f := &file{name: "main", imports: []string{module + "/explore/exploretest"}}
 	protocol := cmp.Or(identifier(trace.Protocol), "MyLock") + "{}"
 	remark := "\n// The protocol's type is a guess: correct it, and the package, if need be."
-	var steps, options string
+	steps := ""
 	if p != nil {
-		f.placeBeside(p.Value().Type())
+		f.placeBeside(reflect.Indirect(p.Value()).Type())
 		f.exact = true
 		protocol, remark = f.literal(p.WithoutOptions().Value()), ""
 		if !f.exact {
 			remark = "\n// Some of the protocol's fields are left out: set them as the program does."
-		} else if withOptions, readable := f.readable(trace, *p); readable != "" {
-			protocol, steps, options = withOptions, typedSteps(trace), readable
+		} else if withOptions, names, ok := f.readable(trace, *p); ok {
+			protocol, steps = withOptions, typedSteps(trace)
+			f.addSettings(trace.Settings, p.About().Network)
+			if judged == nil {
+				judged = names
+			}
 		}
 	}
 	if steps == "" {
@@ -45,15 +50,21 @@ func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol) error 
 		steps = saved.String()
 	}
 
+	var names []string
+	for _, name := range judged {
+		names = append(names, strconv.Quote(name))
+	}
+	f.addOption(names != nil, "Properties", names...)
+
 	var source bytes.Buffer
 	fmt.Fprintf(&source, "package %s\n\nimport (\n\"testing\"\n\n", f.name)
-	for _, path := range f.imports {
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(f.imports))) {
 		fmt.Fprintf(&source, "%q\n", path)
 	}
 	fmt.Fprintf(&source, ")\n\n// This fails for as long as the protocol goes wrong on these steps.\n// They came from: %s\n// They showed: %s%s\n",
 		trace.Assumptions(), trace.Heading(), remark)
 	fmt.Fprintf(&source, "func Test%s(t *testing.T) {\nexploretest.Replay(t, %s, %s%s)\n}\n",
-		identifier(fmt.Sprint("replay ", trace.Protocol, " n", trace.Settings.Nodes, " ", trace.Property)), protocol, quoted("\n"+steps), options)
+		identifier(fmt.Sprint("replay ", trace.Protocol, " n", trace.Settings.Nodes, " ", trace.Property)), protocol, quoted("\n"+steps), f.options)
 	formatted, err := format.Source(source.Bytes())
 	if err == nil {
 		_, err = w.Write(formatted)
@@ -61,46 +72,43 @@ func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol) error 
 	return err
 }
 
-// readable returns the protocol with its options, and the arguments that stand for
-// the trace's settings; or no arguments, if Go cannot say all that the trace does.
-func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (protocol, arguments string) {
+// readable returns the protocol with its options, and the properties to judge, if
+// those and typed steps can say all that the trace does.
+func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (protocol string, names []string, ok bool) {
 	sys, err := trace.System(p)
 	if err != nil {
-		return "", ""
+		return "", nil, false
 	}
 	judged, err := trace.Judges(sys.Protocol())
+	for _, property := range judged {
+		names = append(names, property.Name)
+	}
 	prompted := slices.ContainsFunc(trace.Steps, func(s counterexamples.Step) bool { return s.Kind == model.Request.String() && s.Peer != 0 })
 	protocol = f.literal(sys.Protocol().Value())
-	if err != nil || !f.exact || len(trace.Steps) == 0 || trace.Find != "" || prompted && trace.Property == counterexamples.Mistake {
-		return "", ""
-	}
+	return protocol, names, err == nil && f.exact && len(trace.Steps) > 0 && (!prompted || trace.Property != counterexamples.Mistake)
+}
 
-	f.imports = append(f.imports, module+"/explore")
-	add := func(wanted bool, option string, values ...string) {
-		if !wanted {
-			return
-		}
-		arguments += fmt.Sprintf(", explore.%s(%s)", option, strings.Join(values, ", "))
-		if strings.HasPrefix(values[0], "model.") && !slices.Contains(f.imports, module+"/model") {
-			f.imports = append(f.imports, module+"/model")
-		}
-	}
-	s := trace.Settings
-	var names []string
-	for _, property := range judged {
-		names = append(names, strconv.Quote(property.Name))
-	}
-	add(true, "Nodes", strconv.Itoa(s.Nodes))
-	add(len(s.Requesters) < s.Nodes || len(s.Rounds) > 1, "Requesters", numbers(s.Requesters)...)
+// addSettings leaves out those that only keep a search from steps that the trace does not take.
+func (f *file) addSettings(s model.Settings, declared model.Network) {
+	f.addOption(true, "Nodes", strconv.Itoa(s.Nodes))
+	f.addOption(len(s.Requesters) < s.Nodes || len(s.Rounds) > 1, "Requesters", numbers(s.Requesters)...)
 	if slices.Equal(s.Rounds, model.Rounds{model.Unbounded}) {
-		add(true, "Rounds", "model.Unbounded")
+		f.addOption(true, "Rounds", "model.Unbounded")
 	} else {
-		add(!slices.Equal(s.Rounds, model.Rounds{1}), "Rounds", numbers(s.Rounds)...)
+		f.addOption(!slices.Equal(s.Rounds, model.Rounds{1}), "Rounds", numbers(s.Rounds)...)
 	}
-	add(trace.Needs != 0, "Network", "model."+networks[s.Network])
-	add(s.Faults != model.Faults{}, "Faults", "model.Faults"+f.fields(reflect.ValueOf(s.Faults)))
-	add(true, "Properties", names...)
-	return protocol, arguments
+	f.addOption(s.Network != declared, "Network", "model."+networks[s.Network])
+	f.addOption(s.Faults != model.Faults{}, "Faults", "model.Faults"+f.fields(reflect.ValueOf(s.Faults)))
+}
+
+func (f *file) addOption(wanted bool, option string, values ...string) {
+	if !wanted {
+		return
+	}
+	f.options += fmt.Sprintf(", explore.%s(%s)", option, strings.Join(values, ", "))
+	if f.imports = append(f.imports, module+"/explore"); strings.HasPrefix(values[0], "model.") {
+		f.imports = append(f.imports, module+"/model")
+	}
 }
 
 var networks = map[model.Network]string{model.Unordered: "Unordered", model.FIFO: "FIFO", model.Causal: "Causal"}

@@ -13,6 +13,8 @@ import (
 type file struct {
 	name    string
 	imports []string
+	// options are the last arguments of the test's call.
+	options string
 	// home is the path of the protocol's package, and prefix what the file calls it.
 	home, prefix string
 	// exact is cleared by a value that a literal has to leave out.
@@ -22,9 +24,6 @@ type file struct {
 // placeBeside makes the file an outside test if it can be, which also works from
 // another folder.
 func (f *file) placeBeside(protocol reflect.Type) {
-	if protocol.Kind() == reflect.Pointer {
-		protocol = protocol.Elem()
-	}
 	f.home = protocol.PkgPath()
 	f.name, _, _ = strings.Cut(protocol.String(), ".")
 	if f.home == "" {

@@ -1,0 +1,215 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+func replayCommand() command {
+	return command{
+		name: "replay", operands: "FILE", summary: "run a saved or typed trace again, and print or draw it",
+		details: `FILE is a saved trace, or steps typed one a line in the words of a report; - is standard input.
+Typed steps take their settings from the flags. A saved trace brings its own, of which -proto,
+-opt, -net and -props can be changed, to try a fix.
+
+Exit status, in every format:
+  0  every step was taken, and nothing is violated; or -show was given
+  1  the run violates a property
+  2  bad input, or the steps could not be taken: a saved trace is then shown as it was saved`,
+		define: func(s *session, flags *flag.FlagSet) action {
+			r := &replay{session: s, settings: s.settingsFlags(flags, "1"), format: formatFlag(flags)}
+			listFlag(flags, "props", "the `NAMES` of the properties to judge (default: the trace's own, and those checked by default)",
+				func(name string) error {
+					r.properties = append(r.properties, name)
+					return nil
+				})
+			flags.BoolVar(&r.showOnly, "show", false, "show a saved trace as it was saved, without running it")
+			return r.run
+		},
+	}
+}
+
+type replay struct {
+	*session
+	settings   *settingsFlags
+	properties []string
+	format     *string
+	showOnly   bool
+}
+
+func (r *replay) run(operands []string) (status, error) {
+	name, input := "standard input", io.NopCloser(r.stdin)
+	if operands[0] != "-" {
+		file, err := os.Open(operands[0])
+		if err != nil {
+			return 0, err
+		}
+		name, input = operands[0], file
+	}
+	defer input.Close()
+	text, err := counterexamples.ReadText(input)
+	var trace *counterexamples.Trace
+	var script counterexamples.Script
+	if err == nil && counterexamples.IsSaved(text) {
+		trace, err = counterexamples.Parse(text)
+	} else if err == nil {
+		script, err = counterexamples.ParseScript(text)
+	}
+	switch {
+	case errors.As(err, new(*os.PathError)):
+		return 0, err
+	case err != nil:
+		return 0, fmt.Errorf("%s: %w", name, err)
+	case trace != nil:
+		return r.saved(trace)
+	}
+	return r.typed(script)
+}
+
+func (r *replay) typed(script counterexamples.Script) (status, error) {
+	p, settings, err := r.settings.resolve()
+	if err = cmp.Or(refuse(r.settings.flags, "on typed steps, which have to be run", "show"), err); err != nil {
+		return 0, err
+	}
+	sys, judged, err := explore.Resolve(p, explore.Settings(settings), explore.Properties(r.properties...))
+	if err != nil {
+		return 0, err
+	}
+	outcome, err := script.Replay(r.ctx, sys, judged)
+	if err != nil {
+		return 0, err
+	}
+	rerun := rerun{Outcome: outcome, judged: judged}
+	if rerun.Stuck == nil {
+		return r.present(rerun, p)
+	}
+	if *r.format == textFormat && len(rerun.Run.Steps) > 0 {
+		r.writeRerun(rerun)
+	}
+	return 0, rerun.Stuck
+}
+
+func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
+	changeable := []string{"proto", "opt", "net", "props"}
+	fixed := slices.DeleteFunc(slices.Clone(settingNames), func(name string) bool { return slices.Contains(changeable, name) })
+	if err := refuse(r.settings.flags, "on a saved trace, which has its own settings", fixed...); err != nil {
+		return 0, err
+	}
+	if err := refuse(r.settings.flags, "with -show", changeable...); err != nil && r.showOnly {
+		return 0, err
+	}
+	var known *system.Protocol
+	p, obstacle := r.protocolOf(trace)
+	if obstacle == nil {
+		known = &p
+	} else if r.settings.proto != "" {
+		return 0, obstacle
+	}
+
+	if obstacle == nil && !r.showOnly {
+		if err := r.checkChanges(p); err != nil {
+			return 0, err
+		}
+		var rerun rerun
+		rerun, obstacle = r.rerun(trace, p)
+		if r.ctx.Err() != nil {
+			return 0, r.ctx.Err()
+		}
+		if obstacle == nil {
+			return r.present(rerun, p)
+		}
+	}
+	const shown = "shown as it was saved, not re-run"
+	if err := r.write(trace, known); err != nil || !r.showOnly {
+		return 0, cmp.Or(err, fmt.Errorf("%s: %w", shown, obstacle))
+	}
+	r.remark("The trace is " + shown + ".")
+	return exitOK, nil
+}
+
+// protocolOf does not take a protocol for the trace's just because their names agree.
+func (r *replay) protocolOf(trace *counterexamples.Trace) (system.Protocol, error) {
+	p, err := r.protocol(cmp.Or(r.settings.proto, trace.Protocol))
+	switch {
+	case r.settings.proto != "":
+		return p, err
+	case err != nil:
+		return p, fmt.Errorf("this program has no protocol %q", trace.Protocol)
+	case p.Package() != trace.Package:
+		return p, fmt.Errorf("the trace's %s is from package %q, and this program's from %q (-proto %s runs it all the same)",
+			trace.Protocol, trace.Package, p.Package(), shellWord(trace.Protocol))
+	}
+	return p, nil
+}
+
+// checkChanges tells a slip in the flags from a trace that no longer fits its protocol.
+func (r *replay) checkChanges(p system.Protocol) error {
+	for _, name := range slices.Sorted(maps.Keys(r.settings.options)) {
+		if _, err := p.WithOption(name, r.settings.options[name]); err != nil {
+			return err
+		}
+	}
+	_, err := properties.Select(p, r.properties...)
+	return err
+}
+
+// rerun fails unless there is a verdict: a violation, or every step taken.
+func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, error) {
+	trace := *saved
+	trace.Options = map[string]string{}
+	maps.Copy(trace.Options, saved.Options)
+	maps.Copy(trace.Options, r.settings.options)
+	trace.Settings.Network = cmp.Or(r.settings.settings.Network, trace.Settings.Network)
+	sys, err := trace.System(p)
+	if err != nil {
+		return rerun{}, err
+	}
+	judged, err := trace.Judges(sys.Protocol())
+	if r.properties != nil {
+		judged, err = properties.Select(sys.Protocol(), r.properties...)
+	}
+	if err != nil {
+		return rerun{}, err
+	}
+	outcome, err := trace.Script().Replay(r.ctx, sys, judged)
+	if err == nil && len(outcome.Violations) == 0 {
+		err = outcome.Stuck
+	}
+	return rerun{outcome, judged, &trace}, err
+}
+
+// present writes a rerun in the chosen format, and says how it went.
+func (r *replay) present(rerun rerun, p system.Protocol) (_ status, err error) {
+	switch {
+	case *r.format == textFormat:
+		r.writeRerun(rerun)
+	case *r.format == goFormat && rerun.saved != nil: // a test of the bug, even if it has been fixed
+		err = r.write(rerun.saved, &p)
+	default:
+		err = r.write(rerun.shown(), &p)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if mistake := rerun.violation(counterexamples.Mistake); mistake != nil && rerun.property() != counterexamples.Mistake {
+		return 0, &explore.MistakeError{Trace: mistake}
+	}
+	for _, line := range rerun.verdict() {
+		r.remark(line)
+	}
+	if len(rerun.Violations) > 0 {
+		return exitViolated, nil
+	}
+	return exitOK, nil
+}

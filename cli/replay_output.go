@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/dmxcheck/dmxcheck/cli/internal/gotest"
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+const (
+	textFormat = "text"
+	goFormat   = "go"
+	jsonFormat = "json"
+)
+
+func formatFlag(flags *flag.FlagSet) *string {
+	formats := []string{textFormat, goFormat, jsonFormat}
+	return choiceFlag(flags, "format", "write the trace in this `FORMAT`: "+english.OxfordWordSeries(formats, "or")+" (default text)", formats...)
+}
+
+// write writes a trace in the chosen format. Its protocol is nil if this program lacks it.
+func (r *replay) write(t *counterexamples.Trace, p *system.Protocol) error {
+	switch *r.format {
+	case goFormat:
+		return gotest.Write(r.stdout, t, p, r.properties...)
+	case jsonFormat:
+		return t.WriteJSON(r.stdout)
+	}
+	defer r.printf("\n")
+	return t.WriteText(r.stdout)
+}
+
+// remark keeps out of an output that another program will read.
+func (r *replay) remark(text string) {
+	if *r.format == textFormat {
+		r.paragraph("", text)
+	} else {
+		fmt.Fprintln(r.stderr, hang("", printable.Line(text)))
+	}
+}
+
+// writeRerun prints one trace, and explains the other violations after it.
+func (r *replay) writeRerun(rerun rerun) {
+	shown := rerun.shown()
+	_ = r.write(shown, nil) // the output remembers its own errors
+	told := [][]string{shown.Explanation}
+	for _, t := range rerun.Violations {
+		if len(t.Steps) > len(shown.Steps) || slices.ContainsFunc(told, func(lines []string) bool { return slices.Equal(lines, t.Explanation) }) {
+			continue
+		}
+		told = append(told, t.Explanation)
+		r.printf("After step %d, %s is violated:\n", len(t.Steps), printable.Line(t.Property))
+		for _, line := range t.Explanation {
+			r.printf("  %s\n", printable.Line(line))
+		}
+		r.printf("\n")
+	}
+}
+
+// A rerun is a trace, saved or typed, as today's code takes it.
+type rerun struct {
+	*counterexamples.Outcome
+	judged []properties.Property
+	saved  *counterexamples.Trace
+}
+
+// property is the one that the trace was saved for, if any.
+func (r rerun) property() string {
+	if r.saved == nil {
+		return ""
+	}
+	return r.saved.Property
+}
+
+func (r rerun) violation(property string) *counterexamples.Trace {
+	if i := slices.IndexFunc(r.Violations, func(t *counterexamples.Trace) bool { return t.Property == property }); i >= 0 {
+		return r.Violations[i]
+	}
+	return nil
+}
+
+// shown is the violation that the trace was saved for, or else has every step taken.
+func (r rerun) shown() *counterexamples.Trace {
+	if t := r.violation(r.property()); t != nil && r.violation(counterexamples.Mistake) == nil {
+		return t
+	}
+	for _, t := range r.Violations {
+		if len(t.Steps) == len(r.Run.Steps) {
+			return t
+		}
+	}
+	return r.Run
+}
+
+func (r rerun) verdict() (lines []string) {
+	var violated, kept []string
+	for _, p := range r.judged {
+		if t := r.violation(p.Name); t != nil {
+			violated = append(violated, fmt.Sprintf("%s (step %d)", p.Name, len(t.Steps)))
+		} else if r.Stuck == nil && (r.Prompted == 0 || p.Name == properties.FIFO) {
+			kept = append(kept, p.Name)
+		}
+	}
+	judged := slices.ContainsFunc(r.judged, func(p properties.Property) bool { return p.Name == r.property() })
+	var sentences []string
+	switch {
+	case r.saved == nil:
+		sentences = append(sentences, "Every step can happen.")
+	case r.violation(r.property()) != nil:
+		sentences = append(sentences, "Re-run with today's code: it still goes wrong.")
+	case r.property() == "" || r.Stuck != nil || !judged && r.property() != counterexamples.Mistake:
+		sentences = append(sentences, "Re-run with today's code.")
+	case violated != nil:
+		sentences = append(sentences, "Re-run with today's code: it now goes wrong in another way.")
+	default:
+		sentences = append(sentences, "Re-run with today's code: it now runs clean.")
+	}
+	if violated != nil {
+		sentences = append(sentences, "It violates "+english.WordSeries(violated, "and")+".")
+	}
+	if kept != nil && (len(r.Violations) == 0 || r.property() == "") {
+		sentences = append(sentences, "It does not violate "+english.WordSeries(kept, "or")+", which proves nothing about other runs.")
+	}
+	if r.Prompted > 0 && r.property() == "" {
+		sentences = append(sentences, fmt.Sprintf("Step %d is prompted, so from there on only fifo was judged.", r.Prompted))
+	}
+	if lines = []string{strings.Join(sentences, " ")}; r.Stuck != nil {
+		cause, _, _ := strings.Cut(r.Stuck.Error(), " These could:")
+		lines = append(lines, "It could not be followed to its end: "+cause)
+	}
+	return lines
+}
