@@ -93,7 +93,9 @@ func ReadText(r io.Reader) ([]byte, error) {
 }
 
 // IsSaved tells the text of a saved trace, even a damaged one, from typed steps.
-func IsSaved(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) }
+func IsSaved(text []byte) bool { return opensObject(text) || bytes.Contains(text, []byte("\n{")) }
+
+func opensObject(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) }
 
 // Parse decodes a saved trace, and checks that it hangs together: every node,
 // kind and phase exists, every step suits its node's phase, and every message
@@ -105,14 +107,14 @@ func Parse(text []byte) (*Trace, error) {
 	var syntax *json.SyntaxError
 	err := json.Unmarshal(text, &version)
 	switch {
-	case !IsSaved(text):
-		return nil, errors.New("not a saved trace: it does not start with {")
+	case !opensObject(text):
+		return nil, errors.New("not a saved trace: one starts with {, and has nothing before that")
 	case errors.As(err, &syntax) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF):
 		return nil, fmt.Errorf("the trace is cut off: it ends in the middle, at line %d", lineAt(text, syntax.Offset))
 	case syntax != nil:
 		return nil, fmt.Errorf("the trace is damaged at line %d: %w", lineAt(text, syntax.Offset), err)
 	case version.Format < 1:
-		return nil, errors.New(`not a saved trace: it has no "format" version`)
+		return nil, errors.New(`not a saved trace: it has no "format" version that is a whole number`)
 	case version.Format > FormatVersion:
 		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck", version.Format, FormatVersion)
 	case json.Unmarshal(text, &size) == nil && len(size.Steps) > MaxSteps:

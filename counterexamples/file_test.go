@@ -103,6 +103,15 @@ func TestParseNamesTheDamage(t *testing.T) {
 	}
 }
 
+func TestTextBeforeASavedTrace(t *testing.T) {
+	fenced := append([]byte("```json\n"), formatOne("run")...)
+	if !counterexamples.IsSaved(fenced) {
+		t.Error("it is taken for typed steps")
+	}
+	_, err := counterexamples.Parse(fenced)
+	wantError(t, err, "has nothing before that")
+}
+
 func TestEveryCutIsNoticed(t *testing.T) {
 	file := bytes.TrimSpace(formatOne("run"))
 	for length := 1; length < len(file); length++ {

@@ -66,7 +66,7 @@ func TestMatch(t *testing.T) {
 
 func TestParseScriptRefuses(t *testing.T) {
 	for text, want := range map[string]string{
-		"# nothing\r\n\r\n":              "there are no steps",
+		"```\r\n# nothing\r\n\r\n```":    "there are no steps",
 		"P1 requests\r\rhello":           `line 3: "hello" is not a step`,
 		"P1 requests\nrepeat:":           "no steps after",
 		"repeat\nP1 requests\nREPEAT":    "line 3: a trace can have only one cycle",

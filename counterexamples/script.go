@@ -1,7 +1,6 @@
 package counterexamples
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -30,21 +29,25 @@ func (t *Trace) Script() Script {
 	return s
 }
 
-var typedCycleMark = regexp.MustCompile(`(?i)^repeat(\s*for\s*ever)?\s*:?\s*($|#|//)`)
+var (
+	typedCycleMark = regexp.MustCompile(`(?i)^repeat(\s*for\s*ever)?\s*:?\s*($|#|//)`)
+	// A Markdown fence comes along when steps are copied out of an issue.
+	ignored = regexp.MustCompile("^($|#|//|```)")
+)
 
 // ParseScript reads typed steps, one a line, as [Match] takes them. Blank lines
 // are skipped, and so is a number before a step. A comment runs from # or // to the
 // end of its line. The steps after a line "repeat for ever:" are a cycle.
 func ParseScript(text []byte) (s Script, err error) {
 	number, stem := 0, -1
-	for raw := range bytes.Lines(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))) {
+	for raw := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
 		number++
-		line := strings.TrimSpace(string(raw))
+		line := strings.TrimSpace(raw)
 		marksCycle := typedCycleMark.MatchString(evenSpaces(line))
 		switch {
 		case len(line) > maxTypedLine:
 			return Script{}, fmt.Errorf("line %d is longer than the limit of 1 MiB", number)
-		case line == "" || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//"):
+		case ignored.MatchString(line):
 		case marksCycle && stem >= 0:
 			return Script{}, fmt.Errorf("line %d: a trace can have only one cycle", number)
 		case marksCycle:
