@@ -21,15 +21,22 @@ func Shrink(ctx context.Context, sys *system.System, p properties.Property, run 
 	if !s.adopt(run) {
 		return run
 	}
-	for before := (size{}); before != s.best.size() && ctx.Err() == nil; {
-		before = s.best.size()
-		s.thin(s.choicesByNode)
-		s.thin(func() [][]int { return singly(s.where(isChoice)) })
-		s.shiftCycle()
-		s.thin(s.stepsByNode)
-		s.thin(func() [][]int { return singly(s.where(func(system.Step) bool { return true })) })
-		s.dropPrompts()
-		s.deleteSingleSteps()
+	passes := []func(){
+		func() { s.thin(s.byNode, isChoice) },
+		func() { s.thin(s.singly, isChoice) },
+		s.shiftCycle,
+		func() { s.thin(s.byNode, isAny) },
+		func() { s.thin(s.singly, isAny) },
+		s.dropPrompts,
+		s.deleteSingleSteps,
+	}
+	for i, inVain := 0, 0; inVain < len(passes) && ctx.Err() == nil; i++ {
+		before := s.best
+		if passes[i%len(passes)](); s.best == before {
+			inVain++
+		} else {
+			inVain = 0
+		}
 	}
 	return s.best.Run
 }
@@ -62,6 +69,8 @@ func (s *script) size() size {
 // isChoice reports whether a step is a request or a fault, which no run needs to take.
 func isChoice(step system.Step) bool { return !system.Obligatory(step.Kind) }
 
+func isAny(system.Step) bool { return true }
+
 func isPrompted(step system.Step) bool { return step.Kind == model.Request && step.Peer != 0 }
 
 // adopt makes a run the best, if it has one of the endings that can be kept.
@@ -70,7 +79,7 @@ func (s *shrinker) adopt(run Run) bool {
 	for _, s.wanted = range []ending{mistaken, violated} {
 		take := s.play(len(run.Steps))
 		if take.literally(run); take.ending == s.wanted {
-			s.best, s.onlyFamiliar = &take.script, true
+			s.best, s.onlyFamiliar = take.keep(), true
 			return true
 		}
 	}
@@ -86,14 +95,14 @@ func (s *shrinker) try(direct func(*take)) bool {
 	if direct(take); take.ending != s.wanted || !take.size().less(s.best.size()) {
 		return false
 	}
-	s.best = &take.script
+	s.best = take.keep()
 	return true
 }
 
 // thin takes out as many groups of steps as it can: large batches first, and the
 // latest first, since less depends on them.
-func (s *shrinker) thin(list func() [][]int) {
-	groups := list()
+func (s *shrinker) thin(group func(places []int) [][]int, wanted func(system.Step) bool) {
+	groups := group(s.where(wanted))
 	for batch := len(groups); batch > 0; {
 		batch = (batch + 1) / 2
 		for end := len(groups); end > 0 && s.ctx.Err() == nil; end = min(end-batch, len(groups)) {
@@ -102,7 +111,7 @@ func (s *shrinker) thin(list func() [][]int) {
 				omitted[i] = true
 			}
 			if s.try(func(t *take) { t.follow(s.best, omitted) }) {
-				groups = list()
+				groups = group(s.where(wanted))
 			}
 		}
 		if batch == 1 {
@@ -120,16 +129,12 @@ func (s *shrinker) where(wanted func(system.Step) bool) (places []int) {
 	return places
 }
 
-func singly(places []int) [][]int { return slices.Collect(slices.Chunk(places, 1)) }
+func (*shrinker) singly(places []int) [][]int { return slices.Collect(slices.Chunk(places, 1)) }
 
-func (s *shrinker) choicesByNode() [][]int { return s.byNode(isChoice) }
-
-func (s *shrinker) stepsByNode() [][]int { return s.byNode(func(system.Step) bool { return true }) }
-
-func (s *shrinker) byNode(wanted func(system.Step) bool) [][]int {
-	sys := s.start.System()
+func (s *shrinker) byNode(places []int) [][]int {
+	sys := s.world.System()
 	groups := make([][]int, len(sys.Nodes()))
-	for _, i := range s.where(wanted) {
+	for _, i := range places {
 		at := sys.Index(s.best.Steps[i].Node)
 		groups[at] = append(groups[at], i)
 	}

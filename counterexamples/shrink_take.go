@@ -21,7 +21,13 @@ const (
 
 // A stage is what all takes of one run share.
 type stage struct {
-	start    *system.World
+	world *system.World
+	// before stays one step behind, for a scenario to look at.
+	before *system.World
+	// firstLetters are in flight at the start.
+	firstLetters []letter
+	current      take
+
 	property properties.Property
 	bounds   []system.Rule
 	wanted   ending
@@ -32,7 +38,21 @@ type stage struct {
 }
 
 func newStage(sys *system.System, p properties.Property) *stage {
-	s := &stage{start: sys.Start(), property: p, bounds: properties.Bounds(sys.Protocol())}
+	s := &stage{world: sys.Start(), firstLetters: make([]letter, 1), property: p, bounds: properties.Bounds(sys.Protocol())}
+	if p.Name != properties.FIFO {
+		s.world.ForgetCausality()
+	}
+	if p.IsScenario() {
+		s.before = s.world.Clone()
+	}
+	for _, to := range sys.Nodes() {
+		for _, from := range sys.Nodes() {
+			for _, e := range s.world.Channel(from, to) {
+				s.firstLetters = append(s.firstLetters, make([]letter, max(e.ID+1-len(s.firstLetters), 0))...)
+				s.firstLetters[e.ID] = letter{from, to, math.MaxInt, e.ID}
+			}
+		}
+	}
 	if sys.Erratic() {
 		s.familiar = map[string]bool{}
 	}
@@ -63,30 +83,27 @@ type letter struct {
 type take struct {
 	*stage
 	script
-	world *system.World
-	// before stays one step behind, for a scenario to look at.
-	before     *system.World
 	cycleStart *system.World
 	limit      int
 	ending     ending
 }
 
+// play begins a take of at most so many steps, and ends the one before.
 func (s *stage) play(limit int) *take {
-	t := &take{stage: s, world: s.start.Clone(), limit: limit}
-	if s.property.IsScenario() {
-		t.before = s.start.Clone()
-	}
-	t.letters = make([]letter, 1, limit+1)
-	for _, to := range s.start.System().Nodes() {
-		for _, from := range s.start.System().Nodes() {
-			for _, e := range s.start.Channel(from, to) {
-				t.letters = append(t.letters, make([]letter, max(e.ID+1-len(t.letters), 0))...)
-				t.letters[e.ID] = letter{from, to, math.MaxInt, e.ID}
-			}
-		}
+	t := &s.current
+	*t = take{stage: s, limit: limit, script: script{Run{Steps: t.Steps[:0]}, t.cues[:0], append(t.letters[:0], s.firstLetters...)}}
+	if s.world.Reset(); s.before != nil {
+		s.before.Reset()
 	}
 	t.judge(system.Step{}, true)
 	return t
+}
+
+// keep returns the take as a script that outlasts it.
+func (t *take) keep() *script {
+	kept := t.script
+	t.script = script{}
+	return &kept
 }
 
 // literally plays the steps as they are written.

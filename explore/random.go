@@ -94,10 +94,10 @@ func (s *sampling) run(ctx context.Context, watched *atomic.Pointer[sampling]) e
 			busy = true
 			violations, mistake := search.Wave(ctx, s.Runs)
 			if mistake != nil {
-				violations = []random.Finding{*mistake}
+				return s.record(ctx, *mistake)
 			}
 			for _, f := range violations {
-				if err := s.record(ctx, f); err != nil {
+				if err := s.record(ctx, search.Shorter(ctx, f)); err != nil {
 					return err
 				}
 			}

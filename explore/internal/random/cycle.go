@@ -73,7 +73,6 @@ func (r *runner) seekCycle(ctx context.Context) {
 }
 
 func (s *sweeper) goesOn() bool {
-	s.victims = s.victims.Intersect(s.world.In(model.Waiting))
 	return !s.over && s.victims.Len() > 0 && s.world.InFlight() <= s.flood
 }
 
@@ -123,14 +122,15 @@ func (s *sweeper) serve(a actor) {
 			s.attempt(system.Step{Kind: model.Timer, Node: node, Timer: timer})
 		}
 	default:
-		for range s.world.Channel(s.nodes[a.source], node) {
+		for range len(s.world.Channel(s.nodes[a.source], node)) {
 			s.attempt(s.delivery(s.nodes[a.source], node, 0))
 		}
 	}
 }
 
 func (s *sweeper) attempt(step system.Step) {
-	if !s.over && s.world.Enabled(step, false) {
+	if s.goesOn() && s.world.Enabled(step, false) {
 		s.take(step)
+		s.victims = s.victims.Intersect(s.world.In(model.Waiting))
 	}
 }

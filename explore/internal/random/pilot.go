@@ -9,13 +9,13 @@ import (
 const (
 	pilotRuns = 32
 	// A pilot of very long runs stops early, once it has taken this many steps.
-	pilotSteps = 500_000
+	pilotSteps = 250_000
 	// These limit the runs in which it takes each step more than once.
 	verifiedRuns  = 256
 	verifiedSteps = 30_000
 
 	// defaultWork is the size of a default search, in steps of a small system.
-	defaultWork = 12_000_000
+	defaultWork = 10_000_000
 )
 
 // Pilot must come before the first wave. On one goroutine, it makes a few runs
@@ -31,9 +31,21 @@ func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
 	}
 	// Without prompts, every search of a system measures the same.
 	r.world.Verify(false)
-	r.Counts, r.prompting = Counts{}, false
-	requests := int64(0)
-	for r.Runs < pilotRuns && r.Steps < pilotSteps && r.mistakes == nil && ctx.Err() == nil {
+	r.prompting = false
+	// Runs that are cut off say little of what a request needs.
+	requests := r.measure(ctx)
+	s.perRequest = min(int(r.Steps/max(requests, 1))+1, 16*len(s.sys.Nodes()))
+	r.measure(ctx)
+	s.perRun = int(r.Steps/max(r.Runs, 1)) + 1
+	if r.mistakes != nil {
+		return &r.mistakes[0]
+	}
+	return nil
+}
+
+// measure counts a few runs afresh, and returns how many requests they made.
+func (r *runner) measure(ctx context.Context) (requests int64) {
+	for r.Counts = (Counts{}); r.Runs < pilotRuns && r.Steps < pilotSteps && r.mistakes == nil && ctx.Err() == nil; {
 		r.play(ctx, 0, ^r.Runs, nil)
 		for _, step := range r.steps {
 			if step.Kind == model.Request {
@@ -41,13 +53,7 @@ func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
 			}
 		}
 	}
-	if r.mistakes != nil {
-		return &r.mistakes[0]
-	}
-	s.perRun = int(r.Steps/max(r.Runs, 1)) + 1
-	// Runs that are cut off say nothing of what a request needs.
-	s.perRequest = min(int(r.Steps/max(requests, 1))+1, 16*len(s.sys.Nodes()))
-	return nil
+	return requests
 }
 
 // DefaultRuns is as many as make about the same work at any N. It counts steps, so
@@ -55,7 +61,7 @@ func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
 func (s *Search) DefaultRuns() int64 {
 	nodes := len(s.sys.Nodes())
 	// Starting a run, and each step, costs more in a larger system.
-	runs := int64(defaultWork / ((s.perRun + 2*nodes) * (50 + nodes) / 50))
+	runs := int64(defaultWork / ((s.perRun + 2*nodes) * (40 + nodes) / 40))
 	// Two significant digits are easier to read and to type.
 	unit := int64(1)
 	for runs/unit >= 100 {

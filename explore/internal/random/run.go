@@ -55,6 +55,10 @@ func (s *Search) newRunner() *runner {
 // play makes one run, and adds what it finds to the harvest.
 func (r *runner) play(ctx context.Context, seed uint64, number int64, targets []*Target) {
 	r.begin(seed, number, targets)
+	r.finish(ctx)
+}
+
+func (r *runner) finish(ctx context.Context) {
 	// A cycle that starves a node can begin anywhere, but would be missed at the
 	// end of a run, when the others have stopped requesting.
 	stop := never

@@ -10,6 +10,7 @@ package random
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -192,4 +193,23 @@ func (s *Search) gather() (violations []Finding, mistake *Finding) {
 		}
 	}
 	return violations, nil
+}
+
+// Shorter looks for a shorter run with the same violation, among runs with smaller
+// workloads. In a crowd each request may hold up the next, so that shrinking can
+// take out none of them, although two nodes alone show the same bug.
+func (s *Search) Shorter(ctx context.Context, f Finding) Finding {
+	const effort, mostSteps = 200, 2_000_000
+	r, budget := s.newRunner(), int64(min(effort*len(f.Run.Steps), mostSteps))
+	for number := int64(0); r.Steps < budget && ctx.Err() == nil; number++ {
+		r.Steps += int64(len(r.nodes)) // for drawing it
+		if r.begin(s.plan.Seed, math.MinInt64+number, []*Target{f.Target}); r.length > len(f.Run.Steps) {
+			continue
+		}
+		if r.finish(ctx); r.violations != nil && len(r.violations[0].Run.Steps) < len(f.Run.Steps) {
+			f.Run = r.violations[0].Run
+		}
+		r.violations = nil
+	}
+	return f
 }

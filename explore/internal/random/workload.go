@@ -72,16 +72,12 @@ func (l *workload) drawWishes(rng *rand.Rand, sys *system.System) (total int) {
 		l.order = append(l.order, i)
 	}
 	rng.Shuffle(len(l.order), swap(l.order))
-	count := len(l.order)
-	if rng.IntN(4) > 0 {
-		count = min(count, 1+anyScale(rng, count))
-	}
+	count := crowd(rng, len(l.order))
 	// Few rounds make cheap runs, so those are tried as well under a high limit.
-	most := max(slices.Max(settings.Rounds), 1)
+	most := slices.Max(settings.Rounds)
 	if sys.Unbounded() {
-		most = max(most, unboundedRounds)
-	}
-	if coin(rng) {
+		most = anyScale(rng, max(most, unboundedRounds))
+	} else if coin(rng) {
 		most = anyScale(rng, most)
 	}
 	alike := coin(rng)
@@ -98,6 +94,19 @@ func (l *workload) drawWishes(rng *rand.Rand, sys *system.System) (total int) {
 		total += wishes
 	}
 	return total
+}
+
+// crowd draws how many of so many nodes request. Most bugs need only a few, and in
+// a large system one run with everyone costs as much as dozens with a few.
+func crowd(rng *rand.Rand, nodes int) int {
+	const few = 7
+	switch {
+	case rng.IntN(max(4, nodes/4)) == 0:
+		return nodes
+	case coin(rng):
+		return min(nodes, 1+anyScale(rng, min(nodes, few)))
+	}
+	return min(nodes, 1+anyScale(rng, nodes))
 }
 
 func swap[T any](items []T) func(i, j int) {
