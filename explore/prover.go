@@ -85,6 +85,7 @@ func (p *prover) search(purpose string, watch engine.Watch, run search, q engine
 		return engine.Outcome{}, err
 	}
 	p.now.Store(&task{purpose + " " + strings.Join(namesOf(q.Goals), ", "), p.meter})
+	q.Allowance = int(p.glance) // so that a proof that leads nowhere costs a few glances
 	o := run(p.engine, q)
 	p.entered = p.entered || o.Entered
 	if run := o.Found[counterexamples.Mistake]; run != nil {

@@ -34,6 +34,9 @@ type Query struct {
 	Workers int
 	// Budget, unless 0, ends the search once it has visited more states.
 	Budget int64
+	// Allowance is how many steps the reduction's proofs may work out, beyond a
+	// multiple of those that the search needs.
+	Allowance int
 }
 
 // An Outcome is what a search found.
@@ -137,7 +140,7 @@ func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
 		return Outcome{Stopped: err}
 	}
 	defer sp.free()
-	sp.reduction = newReduction(e.catalog, e.meter, e.omit)
+	sp.reduction = e.newReduction(q.Allowance)
 	s := e.newSearch(sp, q)
 	return s.conduct(func(found map[string]*counterexamples.Run) {
 		c := s.newCrew(s.workers == 1)

@@ -33,9 +33,9 @@ func (s *site) growing(beyond int) *GrowthError {
 	const samples = 200
 	largest, growths := map[string]int{}, map[string]int{}
 	var worst *GrowthError
-	for _, end := range [...]int{len(s.locals) / 4, len(s.locals) / 2, len(s.locals)} {
+	for _, end := range [...]int{len(s.reached) / 4, len(s.reached) / 2, len(s.reached)} {
 		grew := map[string]bool{}
-		for _, l := range s.locals[max(1, end-samples):max(1, end)] {
+		for _, l := range s.reached[max(0, end-samples):end] {
 			for _, f := range l.Vars.Fields() {
 				size := measure(f.Value)
 				if size <= largest[f.Name] {
@@ -87,10 +87,10 @@ func (c *catalog) checkGrowth() error {
 func (s *site) outgrown() *GrowthError {
 	s.Lock()
 	defer s.Unlock()
-	if len(s.locals) < max(2*s.checked, 4096) {
+	if len(s.reached) < max(2*s.checked, 4096) {
 		return nil
 	}
-	s.checked = len(s.locals)
+	s.checked = len(s.reached)
 	if s.sys.Unbounded() {
 		return s.growing(100)
 	}

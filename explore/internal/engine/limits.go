@@ -71,10 +71,17 @@ func (m *Meter) check(needed int64) error {
 }
 
 func (m *Meter) sample() {
+	m.heap.Store(goMemory())
+	m.sampled = time.Now()
+}
+
+// ProcessMemory is what a Meter counts against its limit.
+func ProcessMemory() int64 { return goMemory() + offheap.Held() }
+
+func goMemory() int64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)
-	m.heap.Store(int64(samples[0].Value.Uint64() - samples[1].Value.Uint64()))
-	m.sampled = time.Now()
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }
 
 // A halt is the panic that unwinds a worker from wherever it finds that it must stop.

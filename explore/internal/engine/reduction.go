@@ -23,10 +23,10 @@ func Reducible(sys *system.System) bool {
 		settings.Faults.Drops+settings.Faults.Duplicates == 0
 }
 
-func newReduction(c *catalog, meter *Meter, omit clause) *reduction {
+func (e *Engine) newReduction(allowance int) *reduction {
 	r := &reduction{}
-	for _, s := range c.sites {
-		r.proofs = append(r.proofs, &proof{site: s, meter: meter, omit: omit})
+	for _, s := range e.sites {
+		r.proofs = append(r.proofs, &proof{site: s, meter: e.meter, omit: e.omit, allowance: allowance / len(e.sites)})
 	}
 	return r
 }
@@ -57,7 +57,7 @@ func (c *crew) reduce() {
 		// Proving as the search goes keeps it from building much on a bad step.
 		if states := c.states.Load(); !more || states > 2*proved {
 			proved = states
-			if !c.reprove() && !more {
+			if !c.reprove(!more) && !more {
 				return
 			}
 		}
@@ -66,7 +66,7 @@ func (c *crew) reduce() {
 
 // reprove brings the proofs up to date, and expands again the states that relied
 // on a step that is now banned. It reports whether any did.
-func (c *crew) reprove() bool {
+func (c *crew) reprove(final bool) bool {
 	sp, proofs := c.in, c.in.reduction.proofs
 	if !c.running() {
 		return false
@@ -74,7 +74,7 @@ func (c *crew) reprove() bool {
 	members := c.members[:min(len(c.members), len(proofs))]
 	together(members, func(w *worker) {
 		for slot := slices.Index(members, w); slot < len(proofs); slot += len(members) {
-			proofs[slot].close()
+			proofs[slot].close(final)
 		}
 	})
 	var stale []bool
@@ -98,9 +98,11 @@ func (c *crew) reprove() bool {
 		clear(w.returns)
 	}
 	c.start()
+	// A node that comes back sends to itself, which changes a unit that is in no state.
+	affected := func(u id) bool { return stale[u] || c.comebacks && sp.details.Items[u].returns != 0 }
 	nodes := len(sp.sites)
 	c.each(int(c.expanded)-1, func(w *worker, i int) {
-		if state := c.set.state(id(i + 1)); state[0] != 0 && slices.ContainsFunc(state[:nodes], func(u id) bool { return stale[u] }) {
+		if state := c.set.state(id(i + 1)); state[0] != 0 && slices.ContainsFunc(state[:nodes], affected) {
 			w.expand(id(i + 1))
 		}
 	})

@@ -27,7 +27,9 @@ type site struct {
 	inboxOf map[string]id
 	added   pairs // inbox and parcel, or renumbering, to inbox
 
-	// checked is how many locals there were at the last look for endless growth.
+	// reached are the locals that some state has, as opposed to those that a proof
+	// invented, and checked is how many there were at the last look for endless growth.
+	reached []*local
 	checked int
 
 	key    []byte
@@ -43,6 +45,7 @@ type local struct {
 	// own are the steps that need neither a message nor a look at other nodes.
 	own     []id
 	haveOwn bool
+	inState bool
 	// taken are the steps known to be possible from here: the set L of the reduction.
 	taken []id
 }
@@ -50,9 +53,9 @@ type local struct {
 // A step is what an input does to a local.
 type step struct {
 	from, input, to, effect id
-	// quiet marks a delivery that sends nothing and leaves the timers alone.
-	quiet bool
-	taken bool
+	// silent marks a delivery that sends nothing.
+	silent bool
+	taken  bool
 }
 
 // An audited call is run again at the end, when a global variable that it reads
@@ -175,8 +178,5 @@ func (s *site) run(from, inputID id) step {
 	e.spoils = n.victim && r.Local.Phase != model.Waiting
 	e.special = e.spoils || system.IsFault(e.kind)
 	delivery := e.kind == model.Deliver || e.kind == model.Suspect
-	return step{
-		from: from, input: inputID, to: to, effect: s.effectLocked(e),
-		quiet: delivery && len(r.Sends) == 0 && slices.Equal(before.Timers, r.Local.Timers),
-	}
+	return step{from: from, input: inputID, to: to, effect: s.effectLocked(e), silent: delivery && len(r.Sends) == 0}
 }

@@ -148,6 +148,9 @@ func (sp *space) unit(s *site, localID, inboxID id) id {
 		return known
 	}
 	u, l := sp.newUnit(s), s.locals[localID]
+	if !l.inState {
+		l.inState, s.reached = true, append(s.reached, l)
+	}
 	inside := l.Phase == model.Critical
 	sp.units.Items[u].census = oneWaiting*census(count(l.Phase == model.Waiting)) + oneCritical*census(count(inside)) +
 		oneObliged*census(count(inside || inboxID != emptyInbox || len(l.Timers) > 0)) +

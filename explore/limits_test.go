@@ -1,0 +1,64 @@
+package explore
+
+import (
+	"context"
+	"runtime/debug"
+	"strings"
+	"testing"
+
+	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
+	"github.com/dmxcheck/dmxcheck/protocols"
+)
+
+func TestMemoryLimit(t *testing.T) {
+	debug.FreeOSMemory()
+	before, limit := offheap.Held(), engine.ProcessMemory()+48<<20
+	for _, way := range [][]Option{{}, {Unreduced()}} {
+		r := run(t, "-proto ricart-agrawala -n 6", append(way, Properties("mutex"), MaxMemory(limit))...).Results[0]
+		if r.Verdict != Incomplete || r.States == 0 || !strings.Contains(r.Stopped, "memory limit") || !strings.Contains(r.Stopped, "no run of up to") {
+			t.Errorf("got %+v, want to be told of the limit and of what was covered", r)
+		}
+	}
+	if held := offheap.Held(); held != before {
+		t.Errorf("%d bytes were not given back", held-before)
+	}
+}
+
+func TestAnInterruptProvesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	report, err := Check(ctx, protocols.Voting{}, Nodes(7), Rounds(1), Properties("mutex", "fifo"), OnProgress(func(p Progress) {
+		if p.Task == "proving mutex" {
+			cancel()
+		}
+	}), noGlance)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, r := range report.Results {
+		if r.Verdict != Incomplete || !strings.Contains(r.Stopped, "interrupted") {
+			t.Errorf("got %+v, want it interrupted", r)
+		}
+	}
+}
+
+func TestDeepeningReportsTheBoundOfEachVerdict(t *testing.T) {
+	report, err := Check(t.Context(), protocols.Voting{Election: protocols.Election{Release: "voters"}}, Requesters(1, 2), Properties("mutex", "fifo", "voting-quiz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	mutex, fifo, quiz := report.Results[0], report.Results[1], report.Results[2]
+	if mutex.Verdict != Holds || mutex.Rounds[0] < 2 || fifo.Verdict != Violated || fifo.Rounds[0] != 1 || quiz.Verdict != Violated || quiz.Rounds[0] != 2 {
+		t.Errorf("got %+v", report.Results)
+	}
+}
+
+func TestCoverageCountsEveryStep(t *testing.T) {
+	c := run(t, "-proto ricart-agrawala -n 3", CountSteps()).Coverage
+	// SPIN and Rumur count 14,644 transitions between the 4,522 states.
+	total := c.Steps["request"] + c.Steps["exit"] + c.Steps["deliver REQUEST"] + c.Steps["deliver REPLY"]
+	if !c.Complete || c.States != 4522 || total != 14644 || c.Steps["enter"] == 0 {
+		t.Errorf("got %+v", c)
+	}
+}
