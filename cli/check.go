@@ -19,7 +19,7 @@ func checkCommand() command {
   2  bad usage or input, or a mistake in the protocol's code
   3  nothing is violated so far, but a limit or Ctrl-C stopped the search`,
 		define: func(s *session, flags *flag.FlagSet) action {
-			c := &check{session: s, question: s.questionFlags(flags), limits: limitFlags(flags), out: outFlag(flags)}
+			c := &check{session: s, question: s.questionFlags(flags), mode: newModeFlags(flags), limits: limitFlags(flags), out: outFlag(flags)}
 			flags.BoolVar(&c.json, "json", false, "print one JSON object, and nothing else")
 			flags.BoolVar(&c.verbose, "v", false, "also count how often each kind of step and message is taken")
 			flags.BoolVar(&c.version, "version", false, "print the release")
@@ -67,6 +67,7 @@ func (q *question) plan() (system.Protocol, []explore.Option, error) {
 type check struct {
 	*session
 	question               *question
+	mode                   *modeFlags
 	limits                 *limits
 	out                    *string
 	json, verbose, version bool
@@ -80,7 +81,11 @@ func (c *check) run([]string) (status, error) {
 	if err != nil {
 		return 0, err
 	}
-	if options = append(options, c.limits.options()...); c.verbose {
+	how, err := c.mode.options()
+	if err != nil {
+		return 0, err
+	}
+	if options = slices.Concat(options, how, c.limits.options()); c.verbose {
 		options = append(options, explore.CountSteps())
 	}
 	ctx, cancel := within(c.ctx, c.limits.timeout)

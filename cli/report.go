@@ -40,6 +40,9 @@ func (s *session) paragraph(label, text string) { s.printf("%s\n", hang(label, p
 // assumptions is the line that stands above a trace of the same search.
 func assumptions(r *explore.Report) string {
 	line := (&counterexamples.Trace{Protocol: r.Protocol, Options: r.Options, Settings: r.Settings}).Assumptions()
+	if r.Sample != nil {
+		line += "\n" + describeSample(r.Sample)
+	}
 	if len(r.Bounds) > 0 {
 		line += "\n" + hang("bounds: ", printable.Line("only states in which "+strings.Join(r.Bounds, "; and ")))
 	}
@@ -48,14 +51,20 @@ func assumptions(r *explore.Report) string {
 
 func (s *session) writeVerdicts(f findings) {
 	table := newTable(s.stdout)
-	fmt.Fprintln(table, "property\tverdict\trounds\tstates\twhat it asks")
+	unit := "states"
+	if f.Sample != nil {
+		unit = "runs"
+	}
+	fmt.Fprintf(table, "property\tverdict\trounds\t%s\twhat it asks\n", unit)
 	for _, r := range f.Results {
-		states := humanize.Comma(r.States)
-		if r.Reduced {
-			states += "*"
+		effort := humanize.Comma(r.States)
+		if f.Sample != nil {
+			effort = humanize.Comma(r.Runs)
+		} else if r.Reduced {
+			effort += "*"
 		}
 		rounds, _ := r.Rounds.MarshalText()
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable.Line(r.Property), r.Verdict, rounds, states, printable.Line(cmp.Or(r.Says, "-")))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable.Line(r.Property), r.Verdict, rounds, effort, printable.Line(cmp.Or(r.Says, "-")))
 	}
 	table.Flush()
 }
@@ -67,6 +76,9 @@ func notes(f findings) (notes []string) {
 	}
 	if len(f.Settings.Rounds) == 0 && f.Has(explore.Holds) {
 		notes = append(notes, "What holds is proved for up to that many requests by each node; -rounds asks for more.")
+	}
+	if f.Has(explore.NotFound) {
+		notes = append(notes, "not-found is no proof: another -seed, or more -runs, may still find a violation.")
 	}
 	if !f.Has(explore.Incomplete) {
 		if f.interrupted {
@@ -94,6 +106,9 @@ func remedies(f findings) (all []string) {
 	if stoppedBy("time limit") {
 		all = append(all, "more time (-timeout)")
 	}
+	if f.Sample != nil {
+		return append(all, "fewer runs (-runs)", "several machines (-shard)")
+	}
 	settings := f.Settings
 	if slices.Contains(settings.Rounds, model.Unbounded) {
 		all = append(all, "a bound on requests (-rounds 2)")
@@ -106,10 +121,7 @@ func remedies(f findings) (all []string) {
 	if settings.Nodes > 2 {
 		all = append(all, fmt.Sprintf("fewer nodes (-n %d)", settings.Nodes-1))
 	}
-	if f.Sample == nil {
-		all = append(all, "-mode random, which finds violations but proves nothing")
-	}
-	return all
+	return append(all, "-mode random, which finds violations but proves nothing")
 }
 
 func (s *session) writeCoverage(c *explore.Coverage) {

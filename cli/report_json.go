@@ -17,6 +17,7 @@ type reportJSON struct {
 	Protocol string            `json:"protocol"`
 	Options  map[string]string `json:"options,omitempty"`
 	Settings settingsJSON      `json:"settings"`
+	Random   *sampleJSON       `json:"random,omitempty"`
 	Bounds   []string          `json:"bounds,omitempty"`
 	Warnings []string          `json:"warnings"`
 	Results  []resultJSON      `json:"results"`
@@ -34,6 +35,7 @@ type resultJSON struct {
 	Verdict  explore.Verdict `json:"verdict"`
 	Rounds   model.Rounds    `json:"rounds"`
 	States   int64           `json:"states"`
+	Runs     int64           `json:"runs,omitempty"`
 	Reduced  bool            `json:"reduced"`
 	Stopped  string          `json:"stopped,omitempty"`
 	*traceJSON
@@ -64,14 +66,14 @@ type mistakeJSON struct {
 func (f findings) asJSON() reportJSON {
 	report := reportJSON{
 		Version: version.Number, Protocol: f.Protocol, Options: f.Options, Settings: settingsJSON{f.Settings, f.Settings.Rounds},
-		Bounds: f.Bounds, Warnings: append([]string{}, f.Warnings...),
+		Random: (*sampleJSON)(f.Sample), Bounds: f.Bounds, Warnings: append([]string{}, f.Warnings...),
 	}
 	if c := f.Coverage; c != nil {
 		report.Coverage = &coverageJSON{c.States, c.Complete, c.Steps}
 	}
 	for _, r := range f.Results {
 		report.Results = append(report.Results, resultJSON{
-			Property: r.Property, Verdict: r.Verdict, Rounds: r.Rounds, States: r.States, Reduced: r.Reduced, Stopped: r.Stopped,
+			Property: r.Property, Verdict: r.Verdict, Rounds: r.Rounds, States: r.States, Runs: r.Runs, Reduced: r.Reduced, Stopped: r.Stopped,
 			traceJSON: traceAsJSON(r.Trace, f.saved[r.Property]),
 		})
 	}

@@ -1,6 +1,9 @@
 package explore
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -23,4 +26,15 @@ func regularly(report func()) (stop func()) {
 		close(done)
 		group.Wait()
 	}
+}
+
+// whyStopped puts in words what ended a search early.
+func whyStopped(cause error) string {
+	switch {
+	case errors.Is(cause, context.DeadlineExceeded):
+		return "the time limit was reached"
+	case errors.Is(cause, context.Canceled):
+		return "the search was interrupted"
+	}
+	return fmt.Sprint(cause)
 }

@@ -149,16 +149,9 @@ func (p *prover) holds(property properties.Property, o engine.Outcome, reduced b
 }
 
 func (p *prover) incomplete(property properties.Property, o engine.Outcome) {
-	var why string
-	switch {
-	case errors.Is(o.Stopped, context.DeadlineExceeded):
-		why = "the time limit was reached"
-	case errors.Is(o.Stopped, context.Canceled):
-		why = "the search was interrupted"
-	case errors.Is(o.Stopped, engine.ErrMemory):
+	why := whyStopped(o.Stopped)
+	if errors.Is(o.Stopped, engine.ErrMemory) {
 		why = fmt.Sprintf("the memory limit of %s was reached", humanize.IBytes(uint64(p.maxMemory)))
-	default:
-		why = fmt.Sprint(o.Stopped)
 	}
 	if p.budget == 0 && !errors.As(o.Stopped, new(*engine.GrowthError)) {
 		if growth := p.engine.Growing(); growth != nil {

@@ -49,7 +49,7 @@ func (p *plan) searchRandomly(ctx context.Context, sys *system.System, chosen []
 		return s, s.run(ctx, &watched)
 	})
 	if err == nil {
-		done.fill(report, chosen)
+		done.fill(report, chosen, ctx.Err())
 	}
 	return err
 }
@@ -170,7 +170,7 @@ func (s *sampling) progress() Progress {
 	return now
 }
 
-func (s *sampling) fill(report *Report, chosen []properties.Property) {
+func (s *sampling) fill(report *Report, chosen []properties.Property, stopped error) {
 	var total random.Counts
 	for _, search := range s.searches {
 		total.Add(search.Total)
@@ -179,7 +179,7 @@ func (s *sampling) fill(report *Report, chosen []properties.Property) {
 			result := Result{Verdict: NotFound, Runs: made, States: search.Total.Steps}
 			if made < planned || made == 0 {
 				result.Verdict = Incomplete
-				result.Stopped = fmt.Sprintf("stopped after %s of %s runs", humanize.Comma(made), humanize.Comma(planned))
+				result.Stopped = fmt.Sprintf("%s after %s of %s runs", whyStopped(stopped), humanize.Comma(made), humanize.Comma(planned))
 			}
 			if !t.Found {
 				s.results[t.Property.Name] = result
