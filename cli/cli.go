@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -29,6 +30,8 @@ type App struct {
 	Protocols []system.Protocol
 	// Quizzes are the questions that the quiz command settles.
 	Quizzes []Quiz
+	// Source, the Source of package dmxcheck, adds the command that starts a module.
+	Source fs.FS
 }
 
 // Main runs the command line of this process, and exits. A first Ctrl-C ends the

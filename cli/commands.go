@@ -17,6 +17,7 @@ func (s *session) commands() []command {
 		quizCommand(),
 		historyCommand(),
 		replayCommand(),
+		newCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

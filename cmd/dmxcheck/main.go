@@ -3,6 +3,7 @@
 package main
 
 import (
+	"github.com/dmxcheck/dmxcheck"
 	"github.com/dmxcheck/dmxcheck/cli"
 	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/protocols"
@@ -20,6 +21,7 @@ var app = cli.App{
 		system.Of(protocols.Maekawa{}),
 		system.Of(protocols.Maekawa{Rescind: true}),
 	},
+	Source:  dmxcheck.Source,
 	Quizzes: []cli.Quiz{lamportQuiz, votingQuiz},
 }
 

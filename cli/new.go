@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"path/filepath"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/cli/internal/scaffold"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+)
+
+func newCommand() command {
+	return command{
+		name: "new", operands: "DIR", summary: "start a module for your own protocol",
+		details: "DIR is made if need be. If it already has one of the module's files, nothing is written.",
+		offered: func(a App) bool { return a.Source != nil },
+		define:  func(s *session, _ *flag.FlagSet) action { return s.startModule },
+	}
+}
+
+func (s *session) startModule(operands []string) (status, error) {
+	if operands[0] == "" {
+		return 0, errors.New("DIR is empty; for the present folder, write a dot")
+	}
+	dir := filepath.Clean(operands[0])
+	if err := scaffold.Write(dir, s.Source); err != nil {
+		return 0, err
+	}
+	if strings.HasPrefix(dir, "-") {
+		dir = "./" + dir
+	}
+	s.printf(`Wrote a module:
+  lock.go               a correct protocol, to change into your own
+  lock_test.go          its tests
+  main.go               the whole command line, for this protocol
+  %-20s  a copy of the library
+
+Next:
+  cd %s
+  go test ./...
+  go run . -n 3
+`, scaffold.Library, printable.Line(shellWord(dir)))
+	return exitOK, nil
+}
