@@ -1,0 +1,11 @@
+package draw
+
+import (
+	"io"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/page"
+)
+
+// HTML writes one file that needs no network, to step through a trace by keyboard.
+func HTML(w io.Writer, t *counterexamples.Trace) error { return page.Write(w, t) }

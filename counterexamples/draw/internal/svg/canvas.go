@@ -1,0 +1,128 @@
+package svg
+
+import (
+	"fmt"
+	"html"
+	"math"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
+)
+
+// The colours. Those of messages leave amber and red to the phases.
+const (
+	ink    = "#1f2933"
+	muted  = "#66717e"
+	faint  = "#b9c1ca"
+	amber  = "#f5b942"
+	red    = "#d6332b"
+	paper  = "#ffffff"
+	stripe = "#f6f8fa"
+	tint   = "#eef0fd"
+	indigo = "#4c51bf"
+)
+
+var messageColors = []string{"#1769c2", "#0f8558", "#8a3fc4", "#a85d10", "#c2308a", "#0b8496", "#667a0f"}
+
+type point struct{ x, y float64 }
+
+// toward returns the point at a distance from p on the way to q.
+func (p point) toward(q point, distance float64) point {
+	part := distance / math.Hypot(q.x-p.x, q.y-p.y)
+	// The conversions forbid fused arithmetic, which would round differently on some machines.
+	return point{p.x + float64((q.x-p.x)*part), p.y + float64((q.y-p.y)*part)}
+}
+
+func (p point) plus(x, y float64) point { return point{p.x + x, p.y + y} }
+
+func (p point) String() string { return number(p.x) + " " + number(p.y) }
+
+func number(x float64) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", x), ".0") }
+
+// A pen draws lines; dashes is a stroke-dasharray, or empty.
+type pen struct {
+	color  string
+	width  float64
+	dashes string
+}
+
+func (p pen) String() string {
+	attributes := fmt.Sprintf(`stroke="%s" stroke-width="%g"`, p.color, p.width)
+	if p.dashes != "" {
+		attributes += ` stroke-dasharray="` + p.dashes + `"`
+	}
+	return attributes
+}
+
+// A font writes text; anchor is a text-anchor, or empty.
+type font struct {
+	size   float64
+	color  string
+	bold   bool
+	anchor string
+}
+
+// width estimates, for the viewer chooses the typeface.
+func (f font) width(text string) float64 {
+	hundredths := 55 * words.Width(text)
+	for _, r := range text {
+		switch {
+		case strings.ContainsRune("MWmw@%", r):
+			hundredths += 35
+		case r >= 'A' && r <= 'Z':
+			hundredths += 15
+		case strings.ContainsRune(" .,:;'()[]iljtfr", r):
+			hundredths -= 22
+		}
+	}
+	return math.Ceil(float64(hundredths) * f.size / 100)
+}
+
+// A canvas has only plain shapes with their own attributes: programs for slides
+// differ in what they make of style sheets and markers.
+type canvas struct{ strings.Builder }
+
+func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
+
+func (c *canvas) line(from, to point, p pen) { c.printf(`<path d="M%v L%v" %v/>`, from, to, p) }
+
+func (c *canvas) box(corner point, width, height, radius float64, fill string) {
+	c.printf(`<rect x="%s" y="%s" width="%s" height="%s" rx="%g" fill="%s"/>`,
+		number(corner.x), number(corner.y), number(width), number(height), radius, fill)
+}
+
+func (c *canvas) dot(at point, radius float64, fill, rim string) {
+	c.printf(`<circle cx="%s" cy="%s" r="%g" fill="%s" %v/>`, number(at.x), number(at.y), radius, fill, pen{color: rim, width: 1.5})
+}
+
+func (c *canvas) cross(at point, arm float64) {
+	c.printf(`<path d="M%v L%v M%v L%v" %v stroke-linecap="round"/>`,
+		at.plus(-arm, -arm), at.plus(arm, arm), at.plus(-arm, arm), at.plus(arm, -arm), pen{color: red, width: 2.5})
+}
+
+func (c *canvas) arrow(from, tip point, p pen, fill string) {
+	base := tip.toward(from, 8)
+	dx, dy := (tip.y-base.y)*3/8, (base.x-tip.x)*3/8
+	c.line(from, base, p)
+	c.printf(`<path d="M%v L%v L%vZ" fill="%s" stroke="%s"/>`, tip, base.plus(dx, dy), base.plus(-dx, -dy), fill, p.color)
+}
+
+// text is the one way for words to get into a picture. They are centred on at.y.
+func (c *canvas) text(at point, f font, text string) {
+	attributes := ""
+	if f.bold {
+		attributes += ` font-weight="bold"`
+	}
+	if f.anchor != "" {
+		attributes += ` text-anchor="` + f.anchor + `"`
+	}
+	c.printf(`<text x="%s" y="%s" font-size="%g" fill="%s"%s>%s</text>`,
+		number(at.x), number(at.y+math.Round(f.size/3)), f.size, f.color, attributes, html.EscapeString(text))
+}
+
+// image wraps what was drawn, and names it for those who cannot see it.
+func (c *canvas) image(name string, width, height float64) string {
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]s" height="%[2]s" viewBox="0 0 %[1]s %[2]s" `+
+		`font-family="Helvetica, Arial, sans-serif" role="img" aria-label="%s">`+"\n%s</svg>\n",
+		number(width), number(height), html.EscapeString(name), c.String())
+}

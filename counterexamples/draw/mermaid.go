@@ -1,0 +1,134 @@
+package draw
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/timeline"
+	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// Mermaid writes a trace as a Mermaid sequence diagram. Its arrows are level, so
+// each stands where its message arrives, and says which step sent it.
+func Mermaid(w io.Writer, t *counterexamples.Trace) error {
+	s := sequence{Timeline: timeline.Of(t), out: bufio.NewWriter(w), depth: 1}
+	fmt.Fprintln(s.out, "sequenceDiagram")
+	for _, lane := range s.Lanes {
+		s.line("participant %s", lane.Name)
+	}
+	s.banner(s.Heading, s.Assumptions)
+	for _, lane := range s.Lanes {
+		if lane.Spans[0].Phase == model.Down {
+			s.line("Note over %s: starts outside", lane.Name)
+		}
+	}
+	s.arrows(0)
+	for _, step := range s.Steps {
+		if step.Number == s.CycleStart {
+			s.line("loop for ever")
+			s.depth++
+		}
+		s.step(step)
+	}
+	if s.CycleStart > 0 {
+		s.depth--
+		s.line("end")
+	}
+	s.arrows(s.End())
+	for _, lane := range s.Lanes {
+		if phase := lane.Last(); phase != model.Idle {
+			s.line("Note over %s: still %v", lane.Name, phase)
+		}
+		if lane.Last() == model.Critical { // Mermaid draws only the bars that end
+			s.line("deactivate %s", lane.Name)
+		}
+	}
+	s.banner(s.Explanation...)
+	return s.out.Flush()
+}
+
+type sequence struct {
+	*timeline.Timeline
+	out   *bufio.Writer
+	depth int
+}
+
+func (s *sequence) line(format string, args ...any) {
+	fmt.Fprintf(s.out, strings.Repeat("    ", s.depth)+format+"\n", args...)
+}
+
+// banner is a note across all lanes. Mermaid does not widen it to fit its text.
+func (s *sequence) banner(paragraphs ...string) {
+	const columnsPerLane = 20
+	var lines []string
+	for _, paragraph := range paragraphs {
+		for _, line := range words.Wrap(paragraph, max(len(s.Lanes)-1, 1)*columnsPerLane+5) {
+			lines = append(lines, mermaidText(line))
+		}
+	}
+	if lines != nil {
+		s.line("Note over %s,%s: %s", s.Lanes[0].Name, s.Lanes[len(s.Lanes)-1].Name, strings.Join(lines, "<br>"))
+	}
+}
+
+func (s *sequence) step(step timeline.Step) {
+	name := s.Lanes[step.Lane].Name
+	if step.Deed != "" {
+		s.line("Note over %s: %d. %s", name, step.Number, mermaidText(step.Deed))
+	}
+	s.arrows(step.Number)
+	switch {
+	case step.Failed:
+		s.line("Note over %s: fails", name)
+	case step.Enters():
+		s.line("activate %s", name)
+		s.line("Note over %s: enters", name)
+	case step.Before == model.Critical && step.After != model.Critical:
+		s.line("deactivate %s", name)
+	}
+}
+
+var mermaidArrows = map[timeline.Fate]string{
+	timeline.Delivered: "->>", timeline.Duplicated: "->>", timeline.Lost: "-x", timeline.Vanished: "--x", timeline.InFlight: "--)",
+}
+
+func (s *sequence) arrows(time int) {
+	for _, a := range s.Arrows[time] {
+		shape, label, remark := mermaidArrows[a.Fate], mermaidText(a.Text), fmt.Sprintf("sent in %d", a.Sent)
+		if a.Sent == 0 {
+			remark = "from the start"
+		}
+		if a.Fate != timeline.Delivered {
+			remark += ", " + string(a.Fate)
+		}
+		if a.Cargo != timeline.Message && a.Arrives() {
+			shape = "-->>"
+		}
+		if a.Cargo != timeline.Prompt {
+			label += " (" + remark + ")"
+			if a.InStep() {
+				label = fmt.Sprintf("%d. %s", time, label)
+			}
+		}
+		s.line("%s%s%s: %s", s.Lanes[a.From].Name, shape, s.Lanes[a.To].Name, label)
+	}
+}
+
+// mermaidText writes as an entity code all but what is known to mean nothing to
+// Mermaid, whose syntax has comments, directives, HTML and formulas inside labels.
+func mermaidText(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,'=-()", r) {
+			safe.WriteRune(r)
+		} else {
+			fmt.Fprintf(&safe, "#%d;", r)
+		}
+	}
+	return safe.String()
+}
