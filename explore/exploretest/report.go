@@ -50,13 +50,18 @@ func explained(trace *counterexamples.Trace) string {
 
 // failure is the explained trace, and how to see it again.
 func failure(t testing.TB, trace *counterexamples.Trace) string {
+	return failureUnder(t, trace, roundsOption(trace.Settings.Rounds))
+}
+
+// failureUnder words the options that a replay needs beside those of the test.
+func failureUnder(t testing.TB, trace *counterexamples.Trace, moreOptions string) string {
 	text := explained(trace)
 	if _, err := trace.Save(t.ArtifactDir()); err != nil {
 		text += fmt.Sprintf("\nThe trace could not be saved: %v\n", err)
 	}
 	return text + fmt.Sprintf("\nTo run this again, and keep the trace as a file under _artifacts:\n  go test -run %s -artifacts\n"+
 		"For a regression test, give that file to exploretest.ReplayFile, or the steps above to\nexploretest.Replay with this test's options%s.",
-		runPattern(t.Name()), roundsOption(trace.Settings.Rounds))
+		runPattern(t.Name()), moreOptions)
 }
 
 // runPattern is the shell word that selects one test.
