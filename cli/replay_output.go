@@ -3,6 +3,7 @@ package cli
 import (
 	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/cli/internal/gotest"
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/properties"
@@ -22,13 +24,25 @@ const (
 )
 
 func formatFlag(flags *flag.FlagSet) *string {
-	formats := []string{textFormat, goFormat, jsonFormat}
+	formats := []string{textFormat, "diagram", "mermaid", "svg", "html", "shiviz", goFormat, jsonFormat}
 	return choiceFlag(flags, "format", "write the trace in this `FORMAT`: "+english.OxfordWordSeries(formats, "or")+" (default text)", formats...)
 }
 
 // write writes a trace in the chosen format. Its protocol is nil if this program lacks it.
 func (r *replay) write(t *counterexamples.Trace, p *system.Protocol) error {
 	switch *r.format {
+	case "diagram":
+		columns, isTerminal := terminalWidth(r.stdout)
+		color := isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+		return draw.Terminal(r.stdout, t, draw.Screen{Color: color, Columns: columns})
+	case "mermaid":
+		return draw.Mermaid(r.stdout, t)
+	case "svg":
+		return draw.SVG(r.stdout, t)
+	case "html":
+		return draw.HTML(r.stdout, t)
+	case "shiviz":
+		return draw.ShiViz(r.stdout, t)
 	case goFormat:
 		return gotest.Write(r.stdout, t, p, r.properties...)
 	case jsonFormat:
