@@ -134,13 +134,18 @@ func (d *drawing) drawSettings(t *rapid.T) model.Settings {
 		s.Nodes = d.most.Nodes
 	}
 
+	// Drawn one by one, the nodes' rounds would hardly ever all be at their most.
+	busiest := rapid.Bool().Draw(t, "busiest")
 	s.Requesters, s.Rounds = nil, nil
 	for i, node := range d.most.Requesters {
 		if int(node) > s.Nodes {
 			continue
 		}
 		// The first always requests, since no requesters would stand for all.
-		rounds := drawRounds(t, node, d.most.Rounds[i%len(d.most.Rounds)], s.Requesters == nil)
+		rounds := d.most.Rounds[i%len(d.most.Rounds)]
+		if !busiest {
+			rounds = drawRounds(t, node, rounds, s.Requesters == nil)
+		}
 		if rounds != 0 {
 			s.Requesters, s.Rounds = append(s.Requesters, node), append(s.Rounds, rounds)
 		}

@@ -80,13 +80,14 @@ func TestRapid(t *testing.T) {
 		"nobody enters": {func(t testing.TB) { exploretest.Rapid(t, shut{}, mutex) }, []string{"FAIL", "vacuous"}},
 		"a seed":        {func(t testing.TB) { exploretest.Rapid(t, shut{}, explore.Seed(1)) }, []string{"FAIL", "use -rapid.seed"}},
 	} {
-		got := transcriptOf(t, func(t testing.TB) { c.test(rapidTranscript{t.(*transcript)}) })
-		for _, want := range c.want {
-			if !strings.Contains(got, want) || strings.Contains(got, "FAIL") != (c.want[0] == "FAIL") {
-				t.Errorf("%s: want %q in\n%s", name, want, got)
-				break
+		t.Run(name, func(t *testing.T) {
+			got := transcriptOf(t, func(t testing.TB) { c.test(rapidTranscript{t.(*transcript)}) })
+			for _, want := range c.want {
+				if !strings.Contains(got, want) || strings.Contains(got, "FAIL") != (c.want[0] == "FAIL") {
+					t.Fatalf("want %q in\n%s", want, got)
+				}
 			}
-		}
+		})
 	}
 }
 
