@@ -94,7 +94,7 @@ func (r *replay) typed(script counterexamples.Script) (status, error) {
 	if rerun.Stuck == nil {
 		return r.present(rerun, p)
 	}
-	if *r.format == textFormat && len(rerun.Run.Steps) > 0 {
+	if r.forPeople() && len(rerun.Run.Steps) > 0 {
 		r.writeRerun(rerun)
 	}
 	return 0, rerun.Stuck
@@ -192,7 +192,7 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 // present writes a rerun in the chosen format, and says how it went.
 func (r *replay) present(rerun rerun, p system.Protocol) (_ status, err error) {
 	switch {
-	case *r.format == textFormat:
+	case r.forPeople():
 		r.writeRerun(rerun)
 	case *r.format == goFormat && rerun.saved != nil: // a test of the bug, even if it has been fixed
 		err = r.write(rerun.saved, &p)

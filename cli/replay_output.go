@@ -3,6 +3,8 @@ package cli
 import (
 	"flag"
 	"fmt"
+	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -18,43 +20,44 @@ import (
 )
 
 const (
-	textFormat = "text"
-	goFormat   = "go"
-	jsonFormat = "json"
+	textFormat    = "text"
+	diagramFormat = "diagram"
+	goFormat      = "go"
+	jsonFormat    = "json"
 )
 
+var pictures = map[string]func(io.Writer, *counterexamples.Trace) error{
+	"mermaid": draw.Mermaid, "svg": draw.SVG, "html": draw.HTML, "shiviz": draw.ShiViz,
+}
+
 func formatFlag(flags *flag.FlagSet) *string {
-	formats := []string{textFormat, "diagram", "mermaid", "svg", "html", "shiviz", goFormat, jsonFormat}
+	formats := slices.Concat([]string{textFormat, diagramFormat}, slices.Sorted(maps.Keys(pictures)), []string{goFormat, jsonFormat})
 	return choiceFlag(flags, "format", "write the trace in this `FORMAT`: "+english.OxfordWordSeries(formats, "or")+" (default text)", formats...)
 }
 
 // write writes a trace in the chosen format. Its protocol is nil if this program lacks it.
 func (r *replay) write(t *counterexamples.Trace, p *system.Protocol) error {
 	switch *r.format {
-	case "diagram":
-		columns, isTerminal := terminalWidth(r.stdout)
-		color := isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-		return draw.Terminal(r.stdout, t, draw.Screen{Color: color, Columns: columns})
-	case "mermaid":
-		return draw.Mermaid(r.stdout, t)
-	case "svg":
-		return draw.SVG(r.stdout, t)
-	case "html":
-		return draw.HTML(r.stdout, t)
-	case "shiviz":
-		return draw.ShiViz(r.stdout, t)
 	case goFormat:
 		return gotest.Write(r.stdout, t, p, r.properties...)
 	case jsonFormat:
 		return t.WriteJSON(r.stdout)
+	case textFormat:
+		defer r.printf("\n")
+		return t.WriteText(r.stdout)
+	case diagramFormat:
+		defer r.printf("\n")
+		columns, isTerminal := terminalWidth(r.stdout)
+		return draw.Terminal(r.stdout, t, draw.Screen{Columns: columns, Color: isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"})
 	}
-	defer r.printf("\n")
-	return t.WriteText(r.stdout)
+	return pictures[*r.format](r.stdout, t)
 }
 
-// remark keeps out of an output that another program will read.
+// forPeople reports whether the output is read as it is, and not by another program.
+func (r *replay) forPeople() bool { return *r.format == textFormat || *r.format == diagramFormat }
+
 func (r *replay) remark(text string) {
-	if *r.format == textFormat {
+	if r.forPeople() {
 		r.paragraph("", text)
 	} else {
 		fmt.Fprintln(r.stderr, hang("", printable.Line(text)))

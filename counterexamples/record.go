@@ -52,7 +52,7 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 	err := game.checkBounds()
 	for i := 0; err == nil && i < len(run.Steps); i++ {
 		if first {
-			if violated, err := game.violates(p); violated || err != nil {
+			if violated, err := game.comesToViolate(p); violated || err != nil {
 				return nil, fmt.Errorf("the %s trace goes wrong before its last step", p.Name)
 			}
 		}
@@ -99,6 +99,8 @@ type player struct {
 	last      system.Step
 	bounds    []system.Rule
 	scenarios bool
+	// calm is whether the last step left every node in its phase.
+	calm bool
 }
 
 func newPlayer(sys *system.System, judged ...properties.Property) *player {
@@ -115,9 +117,11 @@ func (p *player) take(t *Trace, step system.Step) error {
 	if p.last = step; p.scenarios {
 		p.before = p.w.Clone()
 	}
+	phase := p.w.Local(step.Node).Phase
 	if err := t.take(p.w, step); err != nil {
 		return err
 	}
+	p.calm = phase == p.w.Local(step.Node).Phase
 	return p.checkBounds()
 }
 
@@ -131,6 +135,14 @@ func (p *player) checkBounds() error {
 
 func (p *player) violates(property properties.Property) (bool, error) {
 	return property.Violated(p.before, p.last, p.w)
+}
+
+// comesToViolate is a cheaper violates for a property that has held until now.
+func (p *player) comesToViolate(property properties.Property) (bool, error) {
+	if !property.MayBreak(!p.calm, p.w) {
+		return false, nil
+	}
+	return p.violates(property)
 }
 
 // Transcribe puts in words a run that a person chose, and judges nothing. The

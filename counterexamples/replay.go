@@ -166,7 +166,7 @@ func (r *referee) judge(err error) {
 			continue
 		}
 		var violated bool
-		if violated, err = r.violates(p); violated {
+		if violated, err = r.comesToViolate(p); violated {
 			r.found[p.Name] = Run{Steps: r.steps, ByHand: true}
 		}
 	}
