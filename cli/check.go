@@ -7,7 +7,6 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 func checkCommand() command {
@@ -33,15 +32,15 @@ type question struct {
 	*settingsFlags
 	properties []string
 	reduce     bool
+	find       string
+	// doubts are those of [find.Add], once the search is planned.
+	doubts []string
 }
 
 func (s *session) questionFlags(flags *flag.FlagSet) *question {
 	q := &question{settingsFlags: s.settingsFlags(flags, "1, then more while a small budget of states lasts")}
-	listFlag(flags, "props", "the `NAMES` of the properties to check (default: mutex,deadlock,starvation,fifo and the protocol's invariants)",
-		func(name string) error {
-			q.properties = append(q.properties, name)
-			return nil
-		})
+	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check (default: mutex,deadlock,starvation,fifo and the protocol's invariants)")
+	textFlag(flags, &q.find, "find", "instead of properties, ask whether `EXPR` can ever be true, as in 'P1.phase == \"idle\" && len(P1.inbox) > 1'")
 	flags.BoolVar(&q.reduce, "reduce", true, "-reduce=false visits every state, even those that cannot change a verdict")
 	return q
 }
@@ -49,6 +48,9 @@ func (s *session) questionFlags(flags *flag.FlagSet) *question {
 // plan returns the search that answers the question.
 func (q *question) plan() (system.Protocol, []explore.Option, error) {
 	p, settings, err := q.resolve()
+	if err == nil && q.find != "" {
+		p, err = q.addFind(p, settings)
+	}
 	if err != nil {
 		return p, nil, err
 	}
@@ -57,8 +59,8 @@ func (q *question) plan() (system.Protocol, []explore.Option, error) {
 		options = append(options, explore.Unreduced())
 	}
 	_, chosen, err := explore.Resolve(p, options...)
-	if err == nil && !slices.ContainsFunc(chosen, func(p properties.Property) bool { return p.Name == properties.FIFO }) {
-		err = refuse(q.flags, "unless fifo is checked", "prompts")
+	if err == nil {
+		err = q.checkPrompts(chosen)
 	}
 	return p, options, err
 }
@@ -97,7 +99,10 @@ func (c *check) run([]string) (status, error) {
 		return 0, err
 	}
 
-	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report)}
+	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report), find: c.question.find}
+	if !report.Has(explore.Violated) {
+		report.Warnings = append(report.Warnings, c.question.doubts...)
+	}
 	if c.json {
 		c.writeJSON(found.asJSON())
 	} else {
@@ -112,6 +117,8 @@ type findings struct {
 	interrupted bool
 	// saved has the path of each property's trace, unless it could not be written.
 	saved map[string]string
+	// find is the expression of -find, if that was the question.
+	find string
 }
 
 func (f findings) status() status {

@@ -15,8 +15,9 @@ func (s *session) commands() []command {
 	all := []command{
 		listCommand(),
 		quizCommand(),
-		historyCommand(),
 		replayCommand(),
+		stepCommand(),
+		historyCommand(),
 		newCommand(),
 		versionCommand(),
 		helpCommand(),

@@ -126,6 +126,14 @@ func textFlag(flags *flag.FlagSet, to *string, name, usage string) {
 
 var errEmpty = errors.New("the value is empty")
 
+// propsFlag declares -props.
+func propsFlag(flags *flag.FlagSet, to *[]string, usage string) {
+	listFlag(flags, "props", usage, func(name string) error {
+		*to = append(*to, name)
+		return nil
+	})
+}
+
 // listFlag declares items that are separated by commas, or given a flag each.
 func listFlag(flags *flag.FlagSet, name, usage string, add func(item string) error) {
 	flags.Func(name, usage, func(list string) error {

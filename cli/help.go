@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -81,16 +82,31 @@ func (s *session) writeHelp(c command) {
 		summary[0] = unicode.ToUpper(summary[0])
 		s.printf("Usage: %s\n\n%s.\n", s.usage(c), string(summary))
 	}
-	if flags := s.flagsOf(c); len(flags) > 0 {
-		s.printf("\nFlags:\n")
-		for _, f := range flags {
-			const column = 22
-			value, usage := flag.UnquoteUsage(f)
-			s.printf("%s\n", hang(fmt.Sprintf("  %-*s ", column-3, "-"+f.Name+" "+value), usage))
+	var settings, others []*flag.Flag
+	for _, f := range s.flagsOf(c) {
+		if slices.Contains(settingNames, f.Name) {
+			settings = append(settings, f)
+		} else {
+			others = append(others, f)
 		}
 	}
+	slices.SortFunc(settings, func(a, b *flag.Flag) int {
+		return slices.Index(settingNames, a.Name) - slices.Index(settingNames, b.Name)
+	})
+	s.writeFlags("What runs, and what is assumed:", settings)
+	s.writeFlags("Flags:", others)
 	if c.details != "" {
 		s.printf("\n%s\n", c.details)
+	}
+}
+
+func (s *session) writeFlags(title string, flags []*flag.Flag) {
+	if len(flags) > 0 {
+		s.printf("\n%s\n", title)
+	}
+	for _, f := range flags {
+		value, usage := flag.UnquoteUsage(f)
+		s.paragraph(fmt.Sprintf("  %-19s ", "-"+f.Name+" "+value), usage)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
@@ -142,10 +141,8 @@ func evidence(r explore.Result, withName, withRounds bool) (words string) {
 		words = "proved, by a complete search of " + humanize.Comma(r.States) + " states"
 	case r.Trace == nil:
 		words = fmt.Sprintf("%s after %s states: %s", r.Verdict, humanize.Comma(r.States), r.Stopped)
-	case r.Trace.Shortest:
-		words = "it happens in " + english.Plural(len(r.Trace.Steps), "step", "") + ", and in no fewer"
 	default:
-		words = "it happens in " + english.Plural(len(r.Trace.Steps), "step", "")
+		words = happens(r.Trace)
 	}
 	if withRounds {
 		words += " (" + r.Rounds.String() + ")"

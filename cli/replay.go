@@ -2,12 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -29,11 +26,7 @@ Exit status, in every format:
   2  bad input, or the steps could not be taken: a saved trace is then shown as it was saved`,
 		define: func(s *session, flags *flag.FlagSet) action {
 			r := &replay{session: s, settings: s.settingsFlags(flags, "1"), format: formatFlag(flags)}
-			listFlag(flags, "props", "the `NAMES` of the properties to judge (default: the trace's own, and those checked by default)",
-				func(name string) error {
-					r.properties = append(r.properties, name)
-					return nil
-				})
+			propsFlag(flags, &r.properties, "the `NAMES` of the properties to judge (default: the trace's own, and those checked by default)")
 			flags.BoolVar(&r.showOnly, "show", false, "show a saved trace as it was saved, without running it")
 			return r.run
 		},
@@ -49,28 +42,10 @@ type replay struct {
 }
 
 func (r *replay) run(operands []string) (status, error) {
-	name, input := "standard input", io.NopCloser(r.stdin)
-	if operands[0] != "-" {
-		file, err := os.Open(operands[0])
-		if err != nil {
-			return 0, err
-		}
-		name, input = operands[0], file
-	}
-	defer input.Close()
-	text, err := counterexamples.ReadText(input)
-	var trace *counterexamples.Trace
-	var script counterexamples.Script
-	if err == nil && counterexamples.IsSaved(text) {
-		trace, err = counterexamples.Parse(text)
-	} else if err == nil {
-		script, err = counterexamples.ParseScript(text)
-	}
+	trace, script, err := r.readRun(operands[0])
 	switch {
-	case errors.As(err, new(*os.PathError)):
-		return 0, err
 	case err != nil:
-		return 0, fmt.Errorf("%s: %w", name, err)
+		return 0, err
 	case trace != nil:
 		return r.saved(trace)
 	}
@@ -110,7 +85,7 @@ func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
 		return 0, err
 	}
 	var known *system.Protocol
-	p, obstacle := r.protocolOf(trace)
+	p, obstacle := r.settings.protocolOf(trace)
 	if obstacle == nil {
 		known = &p
 	} else if r.settings.proto != "" {
@@ -139,10 +114,10 @@ func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
 }
 
 // protocolOf does not take a protocol for the trace's just because their names agree.
-func (r *replay) protocolOf(trace *counterexamples.Trace) (system.Protocol, error) {
-	p, err := r.protocol(cmp.Or(r.settings.proto, trace.Protocol))
+func (f *settingsFlags) protocolOf(trace *counterexamples.Trace) (system.Protocol, error) {
+	p, err := f.session.protocol(cmp.Or(f.proto, trace.Protocol))
 	switch {
-	case r.settings.proto != "":
+	case f.proto != "":
 		return p, err
 	case err != nil:
 		return p, fmt.Errorf("this program has no protocol %q", trace.Protocol)
@@ -171,7 +146,7 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 	maps.Copy(trace.Options, saved.Options)
 	maps.Copy(trace.Options, r.settings.options)
 	trace.Settings.Network = cmp.Or(r.settings.settings.Network, trace.Settings.Network)
-	sys, err := trace.System(p)
+	sys, err := r.systemOf(&trace, p)
 	if err != nil {
 		return rerun{}, err
 	}

@@ -23,7 +23,11 @@ func (c *check) writeReport(f findings) {
 		c.paragraph("warning: ", warning)
 	}
 	c.printf("\n")
-	c.writeVerdicts(f)
+	if f.find != "" {
+		c.writeReachability(f)
+	} else {
+		c.writeVerdicts(f)
+	}
 	if notes := notes(f); len(notes) > 0 {
 		c.printf("\n")
 		for _, note := range notes {
@@ -75,7 +79,7 @@ func notes(f findings) (notes []string) {
 		notes = append(notes, "* States that cannot change the verdict were skipped; -reduce=false visits them all.")
 	}
 	if len(f.Settings.Rounds) == 0 && f.Has(explore.Holds) {
-		notes = append(notes, "What holds is proved for up to that many requests by each node; -rounds asks for more.")
+		notes = append(notes, "A proof covers only the rounds shown (requests per node); -rounds asks for more.")
 	}
 	if f.Has(explore.NotFound) {
 		notes = append(notes, "not-found is no proof: another -seed, or more -runs, may still find a violation.")

@@ -19,6 +19,7 @@ type reportJSON struct {
 	Settings settingsJSON      `json:"settings"`
 	Random   *sampleJSON       `json:"random,omitempty"`
 	Bounds   []string          `json:"bounds,omitempty"`
+	Find     string            `json:"find,omitempty"`
 	Warnings []string          `json:"warnings"`
 	Results  []resultJSON      `json:"results"`
 	Coverage *coverageJSON     `json:"coverage,omitempty"`
@@ -66,7 +67,7 @@ type mistakeJSON struct {
 func (f findings) asJSON() reportJSON {
 	report := reportJSON{
 		Version: version.Number, Protocol: f.Protocol, Options: f.Options, Settings: settingsJSON{f.Settings, f.Settings.Rounds},
-		Random: (*sampleJSON)(f.Sample), Bounds: f.Bounds, Warnings: append([]string{}, f.Warnings...),
+		Random: (*sampleJSON)(f.Sample), Bounds: f.Bounds, Find: f.find, Warnings: append([]string{}, f.Warnings...),
 	}
 	if c := f.Coverage; c != nil {
 		report.Coverage = &coverageJSON{c.States, c.Complete, c.Steps}

@@ -11,12 +11,13 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
 )
 
-// settingNames are those of the flags that [session.settingsFlags] declares.
+// settingNames are those of the flags that [session.settingsFlags] declares, in the order of the help.
 var settingNames = []string{
-	"proto", "n", "rounds", "requesters", "net", "opt", "prompts",
-	"crashes", "crash-when", "drops", "dups", "suspicions", "leaves", "joins", "restarts",
+	"proto", "opt", "n", "rounds", "requesters", "net", "prompts",
+	"crashes", "crash-when", "restarts", "drops", "dups", "suspicions", "leaves", "joins",
 }
 
 // settingsFlags say which protocol runs, and under what assumptions.
@@ -99,4 +100,25 @@ func (f *settingsFlags) assumptions() (model.Settings, error) {
 		return settings, errors.New("-crash-when has no effect without -crashes")
 	}
 	return settings, nil
+}
+
+// system is resolve for a command that takes steps itself.
+func (f *settingsFlags) system() (*system.System, error) {
+	p, settings, err := f.resolve()
+	if err != nil {
+		return nil, err
+	}
+	return system.New(p, settings)
+}
+
+// checkPrompts refuses -prompts where no property would notice it.
+func (f *settingsFlags) checkPrompts(judged []properties.Property) error {
+	if judgesFIFO(judged) {
+		return nil
+	}
+	return refuse(f.flags, "unless fifo is checked", "prompts")
+}
+
+func judgesFIFO(judged []properties.Property) bool {
+	return slices.ContainsFunc(judged, func(p properties.Property) bool { return p.Name == properties.FIFO })
 }

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
@@ -15,6 +20,27 @@ func outFlag(flags *flag.FlagSet) *string {
 	dir := "dmxcheck-traces"
 	textFlag(flags, &dir, "out", "save traces in `DIR`, which is made only if there is one (default "+dir+")")
 	return &dir
+}
+
+// readRun reads a saved trace or, if that is nil, typed steps. The name - is standard input.
+func (s *session) readRun(name string) (trace *counterexamples.Trace, typed counterexamples.Script, err error) {
+	input := io.NopCloser(s.stdin)
+	if name == "-" {
+		name = "standard input"
+	} else if input, err = os.Open(name); err != nil {
+		return nil, typed, err
+	}
+	defer input.Close()
+	text, err := counterexamples.ReadText(input)
+	if err == nil && counterexamples.IsSaved(text) {
+		trace, err = counterexamples.Parse(text)
+	} else if err == nil {
+		typed, err = counterexamples.ParseScript(text)
+	}
+	if err != nil && !errors.As(err, new(*os.PathError)) {
+		err = fmt.Errorf("%s: %w", name, err)
+	}
+	return trace, typed, err
 }
 
 // save returns a path that no command takes for a flag, or "" and the reason.
@@ -36,6 +62,18 @@ func (s *session) writeTrace(t *counterexamples.Trace, path string) {
 		s.printf("\n")
 		s.writeSaved(path)
 	}
+}
+
+// happens words the length of a trace that answers a question.
+func happens(t *counterexamples.Trace) string {
+	words := "it happens in " + english.Plural(len(t.Steps), "step", "")
+	switch {
+	case len(t.Steps) == 0:
+		return "it is so at the start"
+	case t.Shortest:
+		return words + ", and in no fewer"
+	}
+	return words
 }
 
 func (s *session) writeSaved(path string) {

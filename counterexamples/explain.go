@@ -17,6 +17,10 @@ import (
 // cannot know what a message means, so it states only what the steps show.
 func (t *Trace) explain(p properties.Property, w *system.World) (lines []string) {
 	switch {
+	case t.Find != "" && len(t.Steps) == 0:
+		lines = []string{"The expression is true at the start."}
+	case t.Find != "":
+		lines = append([]string{fmt.Sprintf("Step %d makes the expression true.", len(t.Steps))}, t.explainLastStep()...)
 	case p.Rule != nil:
 		lines = []string{fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name))}
 		lines = append(lines, t.explainLastStep()...)

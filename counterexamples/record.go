@@ -168,6 +168,9 @@ func begin(w *system.World, p properties.Property) *Trace {
 		Format: FormatVersion, Tool: "dmxcheck " + version.Number, Protocol: sys.About().Name, Package: sys.Protocol().Package(),
 		Options: sys.Protocol().ChangedOptions(), Settings: sys.Settings(), Property: p.Name, Says: p.Says, Steps: []Step{},
 	}
+	if p.Rule != nil {
+		t.Find = p.Rule.Find
+	}
 	if declared := sys.About().Network; declared != t.Settings.Network {
 		t.Needs = declared
 	}

@@ -23,6 +23,8 @@ const (
 type Rule struct {
 	Name, Says string
 	Role       Role
+	// Find is the expression that the rule was compiled from, if any.
+	Find string
 	// ByDefault is whether it is checked when no property is named.
 	ByDefault bool
 	// Broken must depend only on what it reads from its argument. Explorers

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties/find"
+)
+
+// addFind makes the expression of -find the one property to check.
+func (q *question) addFind(p system.Protocol, settings model.Settings) (system.Protocol, error) {
+	if err := refuse(q.flags, "with -find", "props"); err != nil {
+		return p, err
+	}
+	sys, err := system.New(p, settings)
+	if err != nil {
+		return p, err
+	}
+	q.find, q.properties = strings.TrimSpace(q.find), []string{find.Property}
+	if sys, q.doubts, err = find.Add(q.session.ctx, sys, q.find); err != nil {
+		return p, fmt.Errorf("-find: %w", err)
+	}
+	return sys.Protocol(), nil
+}
+
+// systemOf is today's code under a trace's settings, with the rule for its expression, if it has one.
+func (s *session) systemOf(t *counterexamples.Trace, p system.Protocol) (*system.System, error) {
+	sys, err := t.System(p)
+	if err != nil || t.Find == "" {
+		return sys, err
+	}
+	if sys, _, err = find.Add(s.ctx, sys, t.Find); err != nil {
+		return nil, fmt.Errorf("the trace's expression: %w", err)
+	}
+	return sys, nil
+}
+
+// writeReachability stands for the table of verdicts, where "violated" would be the wrong word.
+func (s *session) writeReachability(f findings) {
+	r := f.Results[0]
+	effort := humanize.Comma(r.States) + " states"
+	if f.Sample != nil {
+		effort = humanize.Comma(r.Runs) + " random runs"
+	}
+	answer := fmt.Sprintf("unknown with %v: not found in %s", r.Rounds, effort)
+	switch r.Verdict {
+	case explore.Holds:
+		answer = fmt.Sprintf("unreachable with %v: proved by a complete search of %s", r.Rounds, effort)
+	case explore.Violated:
+		answer = fmt.Sprintf("reachable with %v: %s", r.Rounds, happens(r.Trace))
+	}
+	s.printf("%s\n%s\n", printable.Line(f.find), answer)
+}

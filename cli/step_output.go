@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// choices lists the ordinary steps first, so that their numbers do not depend on
+// the faults and prompts that are allowed.
+func (h *hand) choices() []system.Step {
+	if h.world == nil {
+		return nil
+	}
+	rank := func(s system.Step) int {
+		if system.IsFault(s.Kind) || s.Kind == model.Request && s.Peer != 0 {
+			return 1
+		}
+		return 0
+	}
+	steps := h.world.Steps(judgesFIFO(h.judged))
+	slices.SortStableFunc(steps, func(a, b system.Step) int { return rank(a) - rank(b) })
+	return steps
+}
+
+func (h *hand) writeChoices() {
+	var phases []string
+	for _, node := range h.Outcome.Run.Final() {
+		phases = append(phases, fmt.Sprint(node.Node, " ", node.Phase))
+	}
+	label := "At the start: "
+	if len(h.steps) > 0 {
+		label = fmt.Sprintf("After step %d: ", len(h.steps))
+	}
+	h.printf("\n")
+	h.paragraph(label, strings.Join(phases, ", "))
+	choices := h.choices()
+	if len(choices) == 0 {
+		h.printf("Nothing more can happen.\n")
+	}
+	for i, step := range choices {
+		h.printf("  %*d) %s\n", len(strconv.Itoa(len(choices))), i+1, counterexamples.Describe(h.world, step))
+	}
+}
+
+func (h *hand) writeSteps() {
+	for _, line := range h.Outcome.Run.StepLines() {
+		h.printf("%s\n", line)
+	}
+}
+
+func (h *hand) writeLastStep() {
+	last := len(h.steps) - 1
+	line := h.Outcome.Run.Steps[last].Text
+	if note := h.Outcome.Run.Notes()[last]; note != "" {
+		line += "  # " + note
+	}
+	h.printf("%s\n", line)
+	if h.Prompted == len(h.steps) {
+		h.printf("No other property knows prompts, so from here on only fifo is judged.\n")
+	}
+	h.writeViolations(len(h.steps))
+	h.writeChoices()
+}
+
+// writeViolations explains those that arise from a step on.
+func (h *hand) writeViolations(from int) {
+	fresh := slices.DeleteFunc(slices.Clone(h.Violations), func(t *counterexamples.Trace) bool { return len(t.Steps) < from })
+	for _, group := range groupBy(fresh, sameStory) {
+		h.printf("\n")
+		for _, t := range group {
+			h.printf("%s\n", t.Heading())
+		}
+		for _, sentence := range group[0].Explanation {
+			h.paragraph("  ", sentence)
+		}
+	}
+}
+
+func (h *hand) writeState() {
+	table := newTable(h.stdout)
+	for _, node := range h.Outcome.Run.Final() {
+		var facts []string
+		if h.sys.About().Clocked {
+			facts = append(facts, fmt.Sprint("clock=", node.Clock))
+		}
+		for _, v := range node.Vars {
+			facts = append(facts, v.Name+"="+v.Value)
+		}
+		if len(node.Timers) > 0 {
+			facts = append(facts, fmt.Sprint("timers=", node.Timers))
+		}
+		fmt.Fprintf(table, "  %v\t%s\n", node.Node, printable.Line(strings.TrimSpace(fmt.Sprintf("%-8s  %s", node.Phase, strings.Join(facts, "  ")))))
+	}
+	table.Flush()
+	if h.world == nil {
+		return
+	}
+	if h.world.InFlight() == 0 {
+		h.printf("No message is in flight.\n")
+		return
+	}
+	h.printf("In flight, oldest first:\n")
+	for _, from := range h.sys.Nodes() {
+		for _, to := range h.sys.Nodes() {
+			var texts []string
+			for _, m := range h.world.Channel(from, to) {
+				texts = append(texts, printable.Line(m.Text()))
+			}
+			if texts != nil {
+				h.printf("  %v -> %v  %s\n", from, to, strings.Join(texts, ", "))
+			}
+		}
+	}
+}
