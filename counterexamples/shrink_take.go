@@ -170,18 +170,14 @@ func (t *take) aim(step system.Step, s *script, place int) system.Step {
 		}
 		// New messages that stand in its way go first.
 		inTheWay := step.Index > 0 && t.world.System().KeepsOrder() && t.letters[channel[0].ID].role == 0
-		if !inTheWay || !t.deliver(step.Peer, step.Node, 0) {
+		if !inTheWay || !t.deliverOldest(step.Peer, step.Node) {
 			return step
 		}
 	}
 }
 
-func (t *take) deliver(from, to model.Node, index int) bool {
-	step := system.Step{Kind: model.Deliver, Node: to, Peer: from, Index: index}
-	if t.world.Channel(from, to)[index].IsNotice() {
-		step.Kind = model.Suspect
-	}
-	return t.do(step)
+func (t *take) deliverOldest(from, to model.Node) bool {
+	return t.do(system.Step{Kind: t.world.Channel(from, to)[0].Arrival(), Node: to, Peer: from})
 }
 
 // drain takes the steps that must happen: the oldest message first, which every
@@ -195,7 +191,7 @@ func (t *take) drain() {
 		}
 		if l := t.letters[id]; l.to != 0 {
 			if channel := t.world.Channel(l.from, l.to); len(channel) > 0 && channel[0].ID == id {
-				t.deliver(l.from, l.to, 0)
+				t.deliverOldest(l.from, l.to)
 			}
 		}
 	}

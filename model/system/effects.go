@@ -114,7 +114,9 @@ func (e *effects[S, M]) handle() {
 		if c.Prompter != nil && e.sys.protocol.prompter {
 			*vars = e.protocol.(model.Prompter[S]).Prompted(*vars, copyOut[S](c.Prompter.Vars))
 		}
-		*vars = e.protocol.Step(*vars, eventOf[M](c.Kind, c.Node, c.Message, c.Timer, e.local.Clock), e)
+		var event model.Event[M]
+		fillEvent(&event, c.Kind, c.Node, &c.Message, c.Timer, e.local.Clock)
+		*vars = e.protocol.Step(*vars, event, e)
 	}
 	for i := 0; i < len(e.toSelf); i++ { //nolint:intrange // the handlers add to it
 		m := Message{From: c.Node, Stamp: e.local.Clock, Body: e.toSelf[i]}
@@ -129,8 +131,13 @@ func (e *effects[S, M]) handle() {
 }
 
 // eventOf is a step as the protocol sees it. Only a Request needs its timestamp.
-func eventOf[M any](kind model.Kind, node model.Node, m Message, timer string, timestamp int) model.Event[M] {
-	e := model.Event[M]{Kind: kind, From: node, Timer: timer}
+func eventOf[M any](kind model.Kind, node model.Node, m Message, timer string, timestamp int) (e model.Event[M]) {
+	fillEvent(&e, kind, node, &m, timer, timestamp)
+	return e
+}
+
+func fillEvent[M any](e *model.Event[M], kind model.Kind, node model.Node, m *Message, timer string, timestamp int) {
+	e.Kind, e.From, e.Timer = kind, node, timer
 	switch kind {
 	case model.Request:
 		e.Stamp = model.Stamp(clock.At(timestamp))
@@ -142,5 +149,4 @@ func eventOf[M any](kind model.Kind, node model.Node, m Message, timer string, t
 	case model.Deliver, model.Drop:
 		e.From, e.Msg, e.Stamp = m.From, copyOut[M](m.Body), model.Stamp(clock.At(m.Stamp))
 	}
-	return e
 }

@@ -92,6 +92,14 @@ type Message struct {
 // IsNotice reports whether the message comes from the failure detector.
 func (m Message) IsNotice() bool { return m.Body.at == nil }
 
+// Arrival is the kind of step in which the message reaches its receiver.
+func (m Message) Arrival() model.Kind {
+	if m.IsNotice() {
+		return model.Suspect
+	}
+	return model.Deliver
+}
+
 // Text is the message in the protocol's own words, such as "REQUEST ts=1".
 func (m Message) Text() string {
 	if m.IsNotice() {

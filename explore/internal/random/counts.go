@@ -27,7 +27,7 @@ func (c *Counts) Add(other Counts) {
 	}
 }
 
-func (c *Counts) count(step system.Step, consumed *system.Message, entered bool) {
+func (c *Counts) count(step *system.Step, consumed *system.Message, entered bool) {
 	if entered {
 		c.Entries++
 	}

@@ -122,15 +122,16 @@ func (s *sweeper) serve(a actor) {
 			s.attempt(system.Step{Kind: model.Timer, Node: node, Timer: timer})
 		}
 	default:
-		for range len(s.world.Channel(s.nodes[a.source], node)) {
-			s.attempt(s.delivery(s.nodes[a.source], node, 0))
+		from := s.nodes[a.source]
+		for range len(s.world.Channel(from, node)) {
+			s.attempt(system.Step{Kind: s.world.Channel(from, node)[0].Arrival(), Node: node, Peer: from})
 		}
 	}
 }
 
 func (s *sweeper) attempt(step system.Step) {
 	if s.goesOn() && s.world.Enabled(step, false) {
-		s.take(step)
+		s.take(&step)
 		s.victims = s.victims.Intersect(s.world.In(model.Waiting))
 	}
 }

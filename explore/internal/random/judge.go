@@ -9,7 +9,7 @@ import (
 )
 
 // judge reports whether the state is within bounds, and if so notes what it violates.
-func (r *runner) judge(step system.Step, turned bool) bool {
+func (r *runner) judge(step *system.Step, turned bool) bool {
 	if len(r.bounds) > 0 {
 		if out, err := properties.OutOfBounds(r.bounds, r.world); out || err != nil {
 			if r.over = true; err != nil {
@@ -20,7 +20,7 @@ func (r *runner) judge(step system.Step, turned bool) bool {
 	}
 	for i := len(r.open) - 1; i >= 0; i-- {
 		if p := &r.open[i].Property; p.MayBreak(turned, r.world) && !r.postpones(p) {
-			r.try(i, step)
+			r.try(i, *step)
 		}
 	}
 	return true

@@ -65,12 +65,9 @@ func (r *runner) finish(ctx context.Context) {
 	if r.sys.Unbounded() && r.rng.IntN(3) == 0 {
 		stop = anyScale(r.rng, r.length)
 	}
-	for !r.over && len(r.steps) < min(stop, r.deadline) {
-		step, ok := r.next()
-		if !ok {
-			break
-		}
-		if r.take(step); len(r.steps)%1024 == 0 && ctx.Err() != nil {
+	var step system.Step
+	for !r.over && len(r.steps) < min(stop, r.deadline) && r.next(&step) {
+		if r.take(&step); len(r.steps)%1024 == 0 && ctx.Err() != nil {
 			return
 		}
 	}
@@ -106,48 +103,50 @@ func (r *runner) begin(seed uint64, number int64, targets []*Target) {
 		r.noteReadiness(r.nodes[i])
 	}
 	r.extendDeadline()
-	r.judge(system.Step{}, true)
+	r.judge(&system.Step{}, true)
 }
 
-// next chooses a step, unless nothing is left to do.
-func (r *runner) next() (system.Step, bool) {
+// next chooses a step, unless nothing is left to do. Steps are filled in where
+// they lie, because they are too large to return through each level cheaply.
+func (r *runner) next(step *system.Step) bool {
 	now, idle := len(r.steps), !r.world.Obliged()
-	if now >= r.nextFault || idle && len(r.ready) == 0 {
-		if step, ok := r.fault(); ok {
-			return step, true
-		}
+	if (now >= r.nextFault || idle && len(r.ready) == 0) && r.fault(step) {
+		return true
 	}
-	if len(r.ready) > 0 {
-		if now > 0 && r.reflex(&r.steps[now-1]) {
-			return r.request(r.steps[now-1].Node), true
-		}
-		if idle || r.burst > 0 || now >= r.nextRequest {
-			return r.request(oneOf(r.rng, r.ready)), true
-		}
+	switch {
+	case len(r.ready) == 0:
+	case now > 0 && r.reflex(&r.steps[now-1]):
+		*step = r.request(r.steps[now-1].Node)
+		return true
+	case idle || r.burst > 0 || now >= r.nextRequest:
+		*step = r.request(oneOf(r.rng, r.ready))
+		return true
 	}
-	return r.duty()
+	return r.duty(step)
 }
 
 // duty lets the scheduler choose among the steps that must happen.
-func (r *runner) duty() (system.Step, bool) {
+func (r *runner) duty(step *system.Step) bool {
 	if !r.world.Obliged() {
-		return system.Step{}, false
+		return false
 	}
 	a := r.schedule.choose(len(r.steps))
 	node := r.nodes[a.node]
 	switch a.source {
 	case exits:
-		return system.Step{Kind: model.Exit, Node: node}, true
+		*step = system.Step{Kind: model.Exit, Node: node}
 	case timers:
-		return system.Step{Kind: model.Timer, Node: node, Timer: oneOf(r.rng, r.world.Local(node).Timers)}, true
+		*step = system.Step{Kind: model.Timer, Node: node, Timer: oneOf(r.rng, r.world.Local(node).Timers)}
+	default:
+		from, index := r.nodes[a.source], 0
+		if choices := r.world.Deliverable(from, node); choices == 0 {
+			from = r.oldestSender(node)
+		} else if choices > 1 && (!r.inOrder || r.rng.IntN(8) == 0) {
+			index = r.rng.IntN(choices)
+		}
+		*step = system.Step{Kind: r.world.Channel(from, node)[index].Arrival(), Node: node, Peer: from, Index: index}
 	}
-	from, index := r.nodes[a.source], 0
-	if choices := r.world.Deliverable(from, node); choices == 0 {
-		from = r.oldestSender(node)
-	} else if choices > 1 && (!r.inOrder || r.rng.IntN(8) == 0) {
-		index = r.rng.IntN(choices)
-	}
-	return r.delivery(from, node, index), true
+	return true
 }
 
 // oldestSender finds a message that even a causal network cannot hold back.
@@ -161,21 +160,13 @@ func (r *runner) oldestSender(to model.Node) (sender model.Node) {
 	return sender
 }
 
-func (r *runner) delivery(from, to model.Node, index int) system.Step {
-	step := system.Step{Kind: model.Deliver, Node: to, Peer: from, Index: index}
-	if r.world.Channel(from, to)[index].IsNotice() {
-		step.Kind = model.Suspect
-	}
-	return step
-}
-
 // take does a step, brings the agenda up to date, and judges the state.
-func (r *runner) take(step system.Step) {
+func (r *runner) take(step *system.Step) {
 	if r.before != nil && len(r.steps) > 0 {
 		_, _ = r.before.Do(r.steps[len(r.steps)-1]) // it has just worked in r.world
 	}
-	r.steps = append(r.steps, step)
-	outcome, err := r.world.Do(step)
+	r.steps = append(r.steps, *step)
+	outcome, err := r.world.Do(*step)
 	if err != nil {
 		r.blame(r.Targets[0])
 		return

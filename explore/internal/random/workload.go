@@ -159,24 +159,23 @@ func memberOf(rng *rand.Rand, set model.Set) (node model.Node) {
 	return node
 }
 
-// fault returns one of the planned faults that can strike now, if any can.
-func (r *runner) fault() (system.Step, bool) {
+// fault chooses one of the planned faults that can strike now, if any can.
+func (r *runner) fault(step *system.Step) bool {
 	r.nextFault = len(r.steps) + 1 + delay(r.rng, r.betweenFaults)
 	for i, kind := range r.faults {
-		if step, ok := r.strike(kind); ok {
+		if r.strike(kind, step) {
 			r.faults = slices.Delete(r.faults, i, i+1)
-			return step, true
+			return true
 		}
 	}
-	return system.Step{}, false
+	return false
 }
 
-func (r *runner) strike(kind model.Kind) (system.Step, bool) {
+func (r *runner) strike(kind model.Kind, step *system.Step) bool {
 	if system.Consumes(kind) {
-		step, ok := r.duty()
-		ok = ok && step.Kind == model.Deliver
+		ok := r.duty(step) && step.Kind == model.Deliver
 		step.Kind = kind
-		return step, ok
+		return ok
 	}
 	// The node that has just acted is the likeliest to hold something that matters.
 	start := r.rng.IntN(len(r.nodes))
@@ -186,8 +185,9 @@ func (r *runner) strike(kind model.Kind) (system.Step, bool) {
 	for i := range r.nodes {
 		r.scratch = r.world.AppendOwnSteps(r.scratch[:0], r.nodes[(start+i)%len(r.nodes)], false)
 		if open := slices.DeleteFunc(r.scratch, func(s system.Step) bool { return s.Kind != kind }); len(open) > 0 {
-			return oneOf(r.rng, open), true
+			*step = oneOf(r.rng, open)
+			return true
 		}
 	}
-	return system.Step{}, false
+	return false
 }
