@@ -68,7 +68,9 @@ func (s *sequence) banner(paragraphs ...string) {
 	var lines []string
 	for _, paragraph := range paragraphs {
 		for _, line := range words.Wrap(paragraph, max(len(s.Lanes)-1, 1)*columnsPerLane+5) {
-			lines = append(lines, mermaidText(line))
+			if strings.TrimSpace(line) != "" {
+				lines = append(lines, mermaidText(line))
+			}
 		}
 	}
 	if lines != nil {

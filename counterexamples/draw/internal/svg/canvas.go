@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
@@ -68,7 +69,7 @@ func (f font) width(text string) float64 {
 	for _, r := range text {
 		switch {
 		case strings.ContainsRune("MWmw@%", r):
-			hundredths += 35
+			hundredths += 40
 		case r >= 'A' && r <= 'Z':
 			hundredths += 15
 		case strings.ContainsRune(" .,:;'()[]iljtfr", r):
@@ -76,6 +77,16 @@ func (f font) width(text string) float64 {
 		}
 	}
 	return math.Ceil(float64(hundredths) * f.size / 100)
+}
+
+// wrap starts with lines that narrow letters would fill, and shortens them until all fit.
+func (f font) wrap(text string, width float64) []string {
+	for columns := int(width / f.size * 2.3); ; columns -= 1 + columns/16 {
+		lines := words.Wrap(text, columns)
+		if columns < 10 || !slices.ContainsFunc(lines, func(line string) bool { return f.width(line) > width }) {
+			return lines
+		}
+	}
 }
 
 // A canvas has only plain shapes with their own attributes: programs for slides

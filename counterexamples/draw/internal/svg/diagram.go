@@ -23,8 +23,8 @@ const (
 
 // Limits in columns, and in lines for what is in flight to one node.
 const (
-	longestTag     = 22
-	longestCaption = 56
+	longestTag     = 26
+	longestCaption = 48
 	mostInFlight   = 4
 )
 
@@ -48,7 +48,7 @@ type Diagram struct {
 // New measures a timeline.
 func New(t *timeline.Timeline) *Diagram {
 	d := &Diagram{Timeline: t, colors: map[string]string{}, inFlight: make([][]timeline.Arrow, len(t.Lanes))}
-	d.pitch = float64(min(max(520/len(t.Lanes), 66), 190))
+	d.pitch = float64(min(max(520/len(t.Lanes), 68), 190))
 	for _, arrows := range t.Arrows {
 		for _, a := range arrows {
 			if _, known := d.colors[a.Topic()]; !known && a.Cargo == timeline.Message {
@@ -156,7 +156,7 @@ func (d *Diagram) lane(c *canvas, lane int) {
 }
 
 var phasePens = [...]pen{
-	model.Idle: {faint, 2, ""}, model.Waiting: {amber, 7, ""}, model.Critical: {red, 13, ""}, model.Down: {faint, 1, "2 5"},
+	model.Idle: {faint, 2, ""}, model.Waiting: {amber, 7, ""}, model.Critical: {red, 13, ""}, model.Down: {muted, 1, "2 6"},
 }
 
 // The dashes of arrows that are not plain messages, or do not arrive.
@@ -225,11 +225,12 @@ func (d *Diagram) step(c *canvas, step timeline.Step) {
 	at := point{d.x(step.Lane), y(step.Number)}
 	text, color, onLeft := d.tag(step)
 	f, width := font{size: tagFont.size, color: color}, tagFont.width(text)
-	corner, start := at.plus(10, -7), at.plus(12, 0)
+	// The tag stands a little above the dot, clear of the arrows that leave it.
+	corner, start := at.plus(9, -12), at.plus(11, -6)
 	if onLeft {
-		f.anchor, corner, start = "end", at.plus(-14-width, -7), at.plus(-12, 0)
+		f.anchor, corner, start = "end", at.plus(-11-width, -12), at.plus(-11, -6)
 	}
-	c.box(corner, width+4, 14, 3, d.shade(step.Number))
+	c.box(corner, width+2, 12, 3, d.shade(step.Number))
 	c.text(start, f, text)
 
 	switch {

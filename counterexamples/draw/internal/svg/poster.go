@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/timeline"
-	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -15,9 +14,7 @@ func (d *Diagram) Poster() string {
 	var c canvas
 	top := 14.0
 	paragraph := func(f font, text string) {
-		// Lines are as long as the text's own mix of letters allows.
-		columns := (d.Width - 2*margin) * 0.93 * float64(words.Width(text)+1) / (f.width(text) + f.size)
-		for _, line := range words.Wrap(text, int(columns)) {
+		for _, line := range f.wrap(text, d.Width-2*margin) {
 			c.text(point{margin, top + f.size/2 + 3}, f, line)
 			top += f.size + 6
 		}

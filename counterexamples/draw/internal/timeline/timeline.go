@@ -108,7 +108,7 @@ func (t *Timeline) Unseen(a Arrow) string {
 	from, to := t.Lanes[a.From].Name, t.Lanes[a.To].Name
 	what := fmt.Sprintf("%s's %s to %s", from, a.Text, to)
 	if a.Cargo == Notice {
-		what = fmt.Sprintf("word to %s that %s", to, a.Text)
+		what = fmt.Sprintf("the notice to %s (%s)", to, a.Text)
 	}
 	if a.Fate == Vanished {
 		return fmt.Sprintf("%s vanishes: %s is down", what, to)

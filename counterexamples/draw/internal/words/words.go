@@ -15,7 +15,13 @@ var ruler = &runewidth.Condition{StrictEmojiNeutral: true}
 func Width(text string) int { return ruler.StringWidth(text) }
 
 // Clip cuts text short, with an ellipsis, if it is wider than columns.
-func Clip(text string, columns int) string { return ruler.Truncate(text, columns, "…") }
+func Clip(text string, columns int) string {
+	// Any number of combining marks fit in a column, so bytes have a limit too.
+	if most := 16 * columns; len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return ruler.Truncate(text, columns, "…")
+}
 
 // Pad adds spaces to text that is narrower than columns.
 func Pad(text string, columns int) string { return ruler.FillRight(text, columns) }
