@@ -6,7 +6,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -28,18 +27,6 @@ func (q *question) addFind(p system.Protocol, settings model.Settings) (system.P
 		return p, fmt.Errorf("-find: %w", err)
 	}
 	return sys.Protocol(), nil
-}
-
-// systemOf is today's code under a trace's settings, with the rule for its expression, if it has one.
-func (s *session) systemOf(t *counterexamples.Trace, p system.Protocol) (*system.System, error) {
-	sys, err := t.System(p)
-	if err != nil || t.Find == "" {
-		return sys, err
-	}
-	if sys, _, err = find.Add(s.ctx, sys, t.Find); err != nil {
-		return nil, fmt.Errorf("the trace's expression: %w", err)
-	}
-	return sys, nil
 }
 
 // writeReachability stands for the table of verdicts, where "violated" would be the wrong word.

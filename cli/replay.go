@@ -146,7 +146,7 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 	maps.Copy(trace.Options, saved.Options)
 	maps.Copy(trace.Options, r.settings.options)
 	trace.Settings.Network = cmp.Or(r.settings.settings.Network, trace.Settings.Network)
-	sys, err := r.systemOf(&trace, p)
+	sys, err := trace.System(r.ctx, p)
 	if err != nil {
 		return rerun{}, err
 	}

@@ -132,7 +132,7 @@ func (h *hand) savedSystem(trace *counterexamples.Trace) (*system.System, error)
 	if err = cmp.Or(refuse(h.settings.flags, "on a saved trace, which has its own settings", fixed...), err); err != nil {
 		return nil, err
 	}
-	return h.systemOf(trace, p)
+	return trace.System(h.ctx, p)
 }
 
 // moveTo replays the steps from the start, so that they are judged exactly as

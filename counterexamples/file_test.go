@@ -146,7 +146,7 @@ func FuzzParse(f *testing.F) {
 		if again := fileOf(must(counterexamples.Parse(fileOf(trace)))); !bytes.Equal(again, fileOf(trace)) {
 			t.Errorf("the file is not stable:\n%s", again)
 		}
-		if sys, err := trace.System(voting); err == nil && trace.Settings.Nodes < 10 {
+		if sys, err := trace.System(t.Context(), voting); err == nil && trace.Settings.Nodes < 10 {
 			_, _ = trace.Script().Follow(sys)
 		}
 	})

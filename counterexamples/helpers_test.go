@@ -61,7 +61,7 @@ func violationOf(t testing.TB, p system.Protocol, settings model.Settings, steps
 }
 
 func replayOf(t testing.TB, trace *counterexamples.Trace, p system.Protocol) *counterexamples.Outcome {
-	return must(trace.Script().Replay(t.Context(), must(trace.System(p)), must(trace.Judges(p))))
+	return must(trace.Script().Replay(t.Context(), must(trace.System(t.Context(), p)), must(trace.Judges(p))))
 }
 
 func textOf(trace *counterexamples.Trace) string {

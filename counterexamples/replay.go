@@ -9,23 +9,31 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/properties"
+	"github.com/dmxcheck/dmxcheck/properties/find"
 )
 
-// System returns today's code under the trace's options and settings.
-func (t *Trace) System(p system.Protocol) (sys *system.System, err error) {
+// System returns today's code under the trace's options and settings, with the rule
+// for its Find, if it has one.
+func (t *Trace) System(ctx context.Context, p system.Protocol) (sys *system.System, err error) {
 	p = p.WithoutOptions()
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
 		if p, err = p.WithOption(name, t.Options[name]); err != nil {
 			return nil, err
 		}
 	}
-	return system.New(p, t.Settings)
+	if sys, err = system.New(p, t.Settings); err != nil || t.Find == "" {
+		return sys, err
+	}
+	if sys, _, err = find.Add(ctx, sys, t.Find); err != nil {
+		return nil, fmt.Errorf("the trace's expression: %w", err)
+	}
+	return sys, nil
 }
 
 // Judges returns what a replay of the trace is judged by: its own property first,
 // and then those checked by default, so that a fix cannot trade one bug for another.
 // Many a sound lock does not promise fifo, so that is left out, unless the trace is
-// about it or about nothing. For a trace with Find, p must have that rule added.
+// about it or about nothing. The protocol is that of [Trace.System].
 func (t *Trace) Judges(p system.Protocol) ([]properties.Property, error) {
 	defaults, err := properties.Select(p)
 	if err != nil || t.Property == "" {

@@ -76,7 +76,7 @@ func TestReplayAgainstChangedCode(t *testing.T) {
 			return false
 		}}), "", "deadlock 6"},
 	} {
-		loose := must(trace.Script().Approximate(t.Context(), must(trace.System(c.protocol)), must(trace.Judges(c.protocol))))
+		loose := must(trace.Script().Approximate(t.Context(), must(trace.System(t.Context(), c.protocol)), must(trace.Judges(c.protocol))))
 		for got, want := range map[*counterexamples.Outcome]string{replayOf(t, trace, c.protocol): c.strict, loose: c.loose} {
 			if !strings.HasPrefix(summary(got), want) || want == "" && summary(got) != "" {
 				t.Errorf("got %q, want %q", summary(got), want)
@@ -95,7 +95,7 @@ func TestReplayUsesTheOptionsOfTheTrace(t *testing.T) {
 		t.Errorf("with the default queue, got %q", got)
 	}
 	lasso.Options, lasso.Property = map[string]string{"gone": "1"}, "gone"
-	_, err := lasso.System(central)
+	_, err := lasso.System(t.Context(), central)
 	wantError(t, err, `unknown central option "gone"`)
 	_, err = lasso.Judges(central)
 	wantError(t, err, `unknown central property "gone"`)

@@ -112,7 +112,7 @@ func TestLinearizableTraceReplays(t *testing.T) {
 	if trace == nil || len(trace.Steps) > 6 || !strings.Contains(trace.Explanation[0], "acquired the lock while") {
 		t.Fatalf("got %+v", trace)
 	}
-	sys, err := trace.System(protocol)
+	sys, err := trace.System(t.Context(), protocol)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package exploretest
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"os"
@@ -26,7 +27,7 @@ import (
 // settings and property, and those of the protocol's options that p leaves unset.
 func Replay[S, M any](t testing.TB, p model.Protocol[S, M], steps string, options ...explore.Option) {
 	t.Helper()
-	script, sys, judged, err := prepareReplay(system.Of(p), []byte(steps), options)
+	script, sys, judged, err := prepareReplay(t.Context(), system.Of(p), []byte(steps), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,14 +60,14 @@ func ReplayFile[S, M any](t testing.TB, p model.Protocol[S, M], path string, opt
 	Replay(t, p, string(text), options...)
 }
 
-func prepareReplay(p system.Protocol, text []byte, options []explore.Option) (
+func prepareReplay(ctx context.Context, p system.Protocol, text []byte, options []explore.Option) (
 	script counterexamples.Script, sys *system.System, judged []properties.Property, err error,
 ) {
 	if counterexamples.IsSaved(text) {
 		var trace *counterexamples.Trace
 		if trace, err = counterexamples.Parse(text); err == nil {
 			script = trace.Script()
-			p, options, err = underTrace(trace, p, options)
+			p, options, err = underTrace(ctx, trace, p, options)
 		}
 	} else {
 		script, err = counterexamples.ParseScript(text)
@@ -78,12 +79,14 @@ func prepareReplay(p system.Protocol, text []byte, options []explore.Option) (
 }
 
 // underTrace puts what a trace assumed beneath what the test asks for.
-func underTrace(trace *counterexamples.Trace, p system.Protocol, options []explore.Option) (system.Protocol, []explore.Option, error) {
+func underTrace(ctx context.Context, trace *counterexamples.Trace, p system.Protocol, options []explore.Option) (
+	system.Protocol, []explore.Option, error,
+) {
 	merged := map[string]string{}
 	maps.Copy(merged, trace.Options)
 	maps.Copy(merged, p.ChangedOptions())
 	trace.Options = merged
-	sys, err := trace.System(p)
+	sys, err := trace.System(ctx, p)
 	if err != nil {
 		return p, nil, err
 	}

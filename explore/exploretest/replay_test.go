@@ -61,6 +61,7 @@ func TestReplay(t *testing.T) {
 				exploretest.ReplayFile(t, protocols.Voting{Rescind: true}, saved+"deadlock.json", shy)
 			}, "FAIL shy violated",
 		},
+		"an expression": {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Ring{}, saved+"find.json") }, "FAIL found in 2 steps"},
 		"saved options": {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Central{}, saved+"lasso.json") }, "FAIL starvation violated"},
 		"no such file":  {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Ring{}, "nowhere.json") }, "FAIL open nowhere.json"},
 		"a step gone": {

@@ -4,6 +4,7 @@ package gotest
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"go/format"
 	"io"
@@ -75,7 +76,10 @@ func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol, judged
 // readable returns the protocol with its options, and the properties to judge, if
 // those and typed steps can say all that the trace does.
 func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (protocol string, names []string, ok bool) {
-	sys, err := trace.System(p)
+	if trace.Find != "" {
+		return "", nil, false
+	}
+	sys, err := trace.System(context.Background(), p)
 	if err != nil {
 		return "", nil, false
 	}
