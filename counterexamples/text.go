@@ -195,6 +195,16 @@ func batches(sends []Message) (all []batch) {
 }
 
 func (t *Trace) sending(sent batch, nodes []NodeState) string {
+	const mostListed = 6
+	reached := model.SetOf(sent.From)
+	for _, to := range sent.to {
+		if !nodes[t.index(to)].is(model.Down) {
+			reached.Add(to)
+		}
+	}
+	if len(sent.to) > mostListed && len(sent.to) == len(nodes)-1 && reached.Len() == len(nodes) {
+		return "sends " + sent.Text + " to all others"
+	}
 	words := []string{"sends", sent.Text, "to"}
 	for _, to := range sent.to {
 		if words = append(words, to.String()); nodes[t.index(to)].is(model.Down) {

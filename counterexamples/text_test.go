@@ -37,6 +37,13 @@ In step 2, P2 crashed, and never got S1's GRANT.
 	}
 }
 
+func TestALargeBroadcastIsNotListed(t *testing.T) {
+	notes := outcomeOf(t, lamport, model.Settings{Nodes: 8, Faults: model.Faults{Crashes: 1}}, "P1 requests; P8 crashes; P2 requests").Run.Notes()
+	if want := []string{"sends REQUEST ts=1 to all others", "", "sends REQUEST ts=1 to P1 P3 P4 P5 P6 P7 P8 (down)"}; !slices.Equal(notes, want) {
+		t.Errorf("got %q", notes)
+	}
+}
+
 func TestTextFromOutsideStaysText(t *testing.T) {
 	const nasty = "\x1b[2J\r\n\u009b\u202e\xff"
 	p := system.Of(busybody{Word: nasty})
