@@ -34,7 +34,7 @@ func (c *check) writeReport(f findings) {
 			c.paragraph("", note)
 		}
 	}
-	c.writeCoverage(f.Coverage)
+	c.writeCoverage(f.Coverage, f.Sample != nil)
 	c.writeTraces(f)
 }
 
@@ -128,12 +128,14 @@ func remedies(f findings) (all []string) {
 	return append(all, "-mode random, which finds violations but proves nothing")
 }
 
-func (s *session) writeCoverage(c *explore.Coverage) {
+func (s *session) writeCoverage(c *explore.Coverage, random bool) {
 	if c == nil {
 		return
 	}
 	from := "all " + humanize.Comma(c.States) + " states"
-	if !c.Complete {
+	if random {
+		from = "the states of all runs"
+	} else if !c.Complete {
 		from = humanize.Comma(c.States) + " of the states"
 	}
 	s.printf("\nSteps taken from %s:\n", from)

@@ -70,8 +70,9 @@ func run(t testing.TB, line string, options ...Option) *Report {
 	return report
 }
 
-// The table comes from an independent checker.
-func TestExpected(t *testing.T) {
+// expectations come from an independent checker.
+func expectations(t *testing.T) [][]string {
+	t.Helper()
 	file, err := os.Open("testdata/expected.tsv")
 	if err != nil {
 		t.Fatal(err)
@@ -83,7 +84,11 @@ func TestExpected(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, row := range rows[1:] {
+	return rows[1:]
+}
+
+func TestExpected(t *testing.T) {
+	for _, row := range expectations(t) {
 		line, property, verdict, steps, states := row[0], row[1], Verdict(row[2]), row[3], row[4]
 		t.Run(line+" "+property, func(t *testing.T) {
 			r := run(t, line, Properties(property)).Results[0]

@@ -74,7 +74,7 @@ func (r *Report) Has(v Verdict) bool {
 // Coverage says how often each kind of step was taken.
 type Coverage struct {
 	// States is how many states the steps were taken from: all, if Complete, and
-	// otherwise those nearest to the start.
+	// otherwise those nearest to the start, or on the runs of a random search.
 	States   int64
 	Complete bool
 	// Steps maps "request", "enter", "deliver VOTE" and the like to a count.

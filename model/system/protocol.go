@@ -87,6 +87,9 @@ func (p Protocol) Package() string { return reflect.Indirect(p.value).Type().Pkg
 // IsPrompter reports whether the protocol is a [model.Prompter].
 func (p Protocol) IsPrompter() bool { return p.prompter }
 
+// MayHoldMaps reports whether a node's variables may hold a map, which is slow to copy.
+func (p Protocol) MayHoldMaps() bool { return p.vars.MayHoldMaps() }
+
 // Rules lists the protocol's own rules, and then those added to it.
 func (p Protocol) Rules() []Rule { return append(p.ownRules(p.value), p.addedRules...) }
 

@@ -62,6 +62,9 @@ func (s *Search) DefaultRuns() int64 {
 	nodes := len(s.sys.Nodes())
 	// Starting a run, and each step, costs more in a larger system.
 	runs := int64(defaultWork / ((s.perRun + 2*nodes) * (40 + nodes) / 40))
+	if s.sys.Protocol().MayHoldMaps() {
+		runs /= int64(4 + nodes/6) // each step copies them, and they tend to have an entry a node
+	}
 	// Two significant digits are easier to read and to type.
 	unit := int64(1)
 	for runs/unit >= 100 {

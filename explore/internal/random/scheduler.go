@@ -10,8 +10,8 @@ type Scheduler uint8
 const (
 	// Uniform chooses evenly among all that are ready.
 	Uniform Scheduler = iota
-	// PCT gives each node a priority, and at a few random steps demotes the node
-	// that is running (Burckhardt et al., ASPLOS 2010).
+	// PCT, probabilistic concurrency testing, gives each node a priority, and at a
+	// few random steps demotes the node that is running.
 	PCT
 	// PCTLinks is PCT with a priority for each link, exit and timer.
 	PCTLinks
