@@ -2,7 +2,7 @@ package system
 
 import (
 	"fmt"
-	"path/filepath"
+	"path"
 	"runtime"
 	"strings"
 
@@ -40,7 +40,18 @@ type misused string
 
 func misuse(format string, args ...any) { panic(misused(fmt.Sprintf(format, args...))) }
 
-// describePanic must be called while the stack that panicked is still there.
+// safely runs code of the protocol's other than a step. Its error is a [*Mistake].
+func safely(culprit string, code func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &Mistake{culprit, describePanic(cause)}
+		}
+	}()
+	code()
+	return nil
+}
+
+// describePanic must be called by the deferred function that recovers.
 func describePanic(cause any) string {
 	if problem, ok := cause.(misused); ok {
 		return string(problem) + culpritLine()
@@ -48,21 +59,21 @@ func describePanic(cause any) string {
 	return fmt.Sprint("panics: ", cause, culpritLine())
 }
 
-// culpritLine is the innermost line on the stack that is neither Go's nor the model's.
+// culpritLine is the innermost line, between a panic and the function that recovers
+// from it, that is neither Go's nor the model's.
 func culpritLine() string {
 	callers := make([]uintptr, 64)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers)])
-	own, _ := frames.Next()
-	modelDir := filepath.Dir(filepath.Dir(own.File))
-	goDir := ""
-	for frame, more := frames.Next(); more; frame, more = frames.Next() {
-		dir := filepath.Dir(frame.File)
-		if frame.Function == "runtime.gopanic" {
-			goDir = filepath.Dir(dir)
-		}
-		inModel := strings.HasPrefix(dir, modelDir) && !strings.HasSuffix(frame.File, "_test.go")
-		if goDir != "" && !strings.HasPrefix(dir, goDir) && !inModel {
-			return fmt.Sprintf(" (%s:%d)", filepath.Base(frame.File), frame.Line)
+	const aboveDescribePanic = 3
+	frames := runtime.CallersFrames(callers[:runtime.Callers(aboveDescribePanic, callers)])
+	deferred, _ := frames.Next()
+	panicking, _ := frames.Next()
+	modelDir, goDir := path.Dir(path.Dir(deferred.File))+"/", path.Dir(path.Dir(panicking.File))+"/"
+	for frame, more := frames.Next(); more && !strings.HasPrefix(deferred.Function, frame.Function+"."); frame, more = frames.Next() {
+		inModel := strings.HasPrefix(frame.File, modelDir) && !strings.HasSuffix(frame.File, "_test.go")
+		// Under -trimpath, Go's own files have no folder in common.
+		inGo := strings.HasPrefix(frame.File, goDir) || strings.HasPrefix(frame.Function, "runtime.")
+		if !inGo && !inModel {
+			return fmt.Sprintf(" (%s:%d)", path.Base(frame.File), frame.Line)
 		}
 	}
 	return ""

@@ -27,6 +27,11 @@ type Protocol struct {
 
 // Of wraps a protocol.
 func Of[S, M any](p model.Protocol[S, M]) Protocol {
+	if value := reflect.ValueOf(p); !reflect.Indirect(value).IsValid() {
+		wrapped := Of(missing[S, M]{})
+		wrapped.err = errNil
+		return wrapped
+	}
 	_, prompter := p.(model.Prompter[S])
 	wrapped := Protocol{
 		value:    reflect.ValueOf(p),
@@ -45,11 +50,40 @@ func Of[S, M any](p model.Protocol[S, M]) Protocol {
 			return rules
 		},
 	}
-	wrapped.err = errors.Join(
+	wrapped.err = cmp.Or(
 		mistyped[model.Describer](wrapped.value), mistyped[model.Validator](wrapped.value),
 		mistyped[model.Initializer[S, M]](wrapped.value), mistyped[model.Ruler[S, M]](wrapped.value),
 		mistyped[model.Prompter[S]](wrapped.value), wrapped.checkOptions())
 	return wrapped
+}
+
+var errNil = errors.New("the protocol is nil")
+
+// missing stands for a nil protocol until [New] refuses it.
+type missing[S, M any] struct{}
+
+func (missing[S, M]) Step(s S, _ model.Event[M], _ model.Effects[M]) S { return s }
+
+// check returns what is wrong with a protocol, whatever the settings are.
+func (p Protocol) check() error {
+	if !p.value.IsValid() {
+		return errNil
+	}
+	_, aboutErr := p.ownAbout()
+	_, rulesErr := p.checkedRules()
+	return cmp.Or(p.err, aboutErr, rulesErr)
+}
+
+func (p Protocol) ownAbout() (about model.About, err error) {
+	if d, ok := p.value.Interface().(model.Describer); ok {
+		err = safely("the protocol's About", func() { about = d.About() })
+	}
+	return about, err
+}
+
+func (p Protocol) checkedRules() (rules []Rule, err error) {
+	err = safely("the protocol's Rules", func() { rules = p.ownRules(p.value) })
+	return append(rules, p.addedRules...), err
 }
 
 // mistyped catches an optional method that would be silently ignored because of
@@ -67,10 +101,7 @@ var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 
 // About describes the protocol, with the defaults filled in.
 func (p Protocol) About() model.About {
-	var about model.About
-	if d, ok := p.value.Interface().(model.Describer); ok {
-		about = d.About()
-	}
+	about, _ := p.ownAbout() // New reports the error
 	typeName, _, _ := strings.Cut(reflect.Indirect(p.value).Type().Name(), "[")
 	about.Name = cmp.Or(about.Name, strings.ToLower(wordStart.ReplaceAllString(typeName, "$1-$2")), "protocol")
 	about.Network = cmp.Or(about.Network, model.Unordered)
@@ -91,7 +122,10 @@ func (p Protocol) IsPrompter() bool { return p.prompter }
 func (p Protocol) MayHoldMaps() bool { return p.vars.MayHoldMaps() }
 
 // Rules lists the protocol's own rules, and then those added to it.
-func (p Protocol) Rules() []Rule { return append(p.ownRules(p.value), p.addedRules...) }
+func (p Protocol) Rules() []Rule {
+	rules, _ := p.checkedRules() // New reports the error
+	return rules
+}
 
 // WithRules adds rules that are checked by default, scenarios too.
 func (p Protocol) WithRules(rules ...Rule) Protocol {

@@ -62,6 +62,7 @@ type Stepper struct {
 	calls atomic.Uint64
 
 	verified      int
+	audit         []audited
 	first, second []byte
 }
 
@@ -117,13 +118,17 @@ func (st *Stepper) react() *Mistake {
 
 func (st *Stepper) runProtocol() (mistake *Mistake) {
 	st.calls.Add(1)
+	returned := false
 	defer func() {
-		st.calls.Add(1)
 		if cause := recover(); cause != nil {
 			mistake = st.call.blame(describePanic(cause))
+		} else if !returned {
+			select {} // runtime.Goexit would take a part of the search with it; leave it to Guard
 		}
+		st.calls.Add(1)
 	}()
 	st.handler.handle()
+	returned = true
 	return nil
 }
 
@@ -184,6 +189,9 @@ func (st *Stepper) Verify(c Call) (Reaction, error) {
 	r, err := st.React(c)
 	for ; err == nil && repeats > 0; repeats-- {
 		r, err = st.Confirm(c, r)
+	}
+	if err == nil {
+		st.keep(c, r)
 	}
 	return r, err
 }

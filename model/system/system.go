@@ -9,6 +9,7 @@ package system
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,8 +42,8 @@ type System struct {
 
 // New checks the settings, fills in their defaults, and initialises the nodes.
 func New(p Protocol, settings model.Settings) (*System, error) {
-	if p.err != nil {
-		return nil, p.err
+	if err := p.check(); err != nil {
+		return nil, err
 	}
 	s := &System{protocol: p, about: p.About(), settings: settings}
 	s.settings.Network = cmp.Or(settings.Network, s.about.Network)
@@ -127,24 +128,29 @@ func (s *System) settleFaults() error {
 	return nil
 }
 
-func (s *System) validate() (err error) {
-	if v, ok := s.protocol.value.Interface().(model.Validator); ok {
-		s.warnings, err = v.Validate(s.settings.Nodes)
+func (s *System) validate() error {
+	v, ok := s.protocol.value.Interface().(model.Validator)
+	if !ok {
+		return nil
 	}
-	return err
+	var refusal error
+	mistake := safely("the protocol's Validate", func() { s.warnings, refusal = v.Validate(s.settings.Nodes) })
+	return cmp.Or(mistake, refusal)
 }
 
-func (s *System) initialise() error {
-	stepper := s.NewStepper()
-	for _, node := range s.nodes {
-		r, err := stepper.React(Call{Node: node})
-		if err != nil {
-			return err
+func (s *System) initialise() (err error) {
+	s.initial, err = Guard(context.Background(), s, func(context.Context) (initial []Reaction, _ error) {
+		stepper := s.NewStepper()
+		for _, node := range s.nodes {
+			r, err := stepper.Verify(Call{Node: node})
+			if err != nil {
+				return nil, err
+			}
+			initial = append(initial, Reaction{r.Local, slices.Clone(r.Sends)})
 		}
-		r.Sends = slices.Clone(r.Sends)
-		s.initial = append(s.initial, r)
-	}
-	return nil
+		return initial, nil
+	})
+	return err
 }
 
 // Protocol is the one that the system runs.

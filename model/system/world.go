@@ -16,7 +16,7 @@ type World struct {
 	locals    []Local
 	channels  [][]Envelope
 	causality *Causality // nil once forgotten
-	requested []past // when each node made its latest request
+	requested []past     // when each node made its latest request
 	unused    Unused
 	turns     []Turn
 

@@ -20,7 +20,6 @@ type catalog struct {
 
 	mu      sync.Mutex
 	stepper *system.Stepper
-	audit   []audited
 	key     []byte
 
 	messages  list[message]

@@ -196,13 +196,5 @@ func (e *Engine) Lasso(q Query, limit int) Outcome {
 	})
 }
 
-// Audit runs the first steps again. One that now behaves differently, because it
-// reads a global variable or the time, is a mistake from here on.
-func (e *Engine) Audit() error {
-	for _, a := range slices.Backward(e.audit) {
-		if _, err := e.stepper.Confirm(a.call, a.reaction); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// Audit is [system.Stepper.Audit] for the steps of all searches so far.
+func (e *Engine) Audit() error { return e.stepper.Audit() }

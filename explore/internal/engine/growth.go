@@ -2,9 +2,12 @@ package engine
 
 import (
 	"fmt"
-	"regexp"
+	"maps"
 	"strconv"
+	"strings"
+	"unicode"
 
+	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/properties"
 )
 
@@ -15,41 +18,72 @@ func (e *GrowthError) Error() string {
 	return fmt.Sprintf("%s keeps growing (it reached %s)", e.What, e.Reached)
 }
 
-// A variable is measured by the largest number in it, or by its length.
-var number = regexp.MustCompile(`\b\d{1,6}\b`)
+// longText is a length at which a variable costs too much memory to go on for long.
+const longText = 1500
 
-func measure(value string) int {
-	size := len(value) / 4
-	for _, digits := range number.FindAllString(value, -1) {
-		n, _ := strconv.Atoi(digits)
-		size = max(size, n)
+// measure sizes a variable by the largest number in it, or by its length.
+func measure(value string) float64 {
+	if len(value) > longText {
+		return float64(len(value))
+	}
+	size := float64(len(value) / 4)
+	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if n, err := strconv.ParseUint(word, 10, 64); err == nil {
+			size = max(size, float64(n))
+		}
 	}
 	return size
 }
 
-// growing returns the variable that has grown past a size, and did so steadily:
-// from the first quarter of a node's states to the first half, to all of them.
+// growing returns the variable of the node, or else of the messages to it, that has
+// grown steadily past a size.
 func (s *site) growing(beyond int) *GrowthError {
-	const samples = 200
-	largest, growths := map[string]int{}, map[string]int{}
-	var worst *GrowthError
-	for _, end := range [...]int{len(s.reached) / 4, len(s.reached) / 2, len(s.reached)} {
-		grew := map[string]bool{}
-		for _, l := range s.reached[max(0, end-samples):end] {
-			for _, f := range l.Vars.Fields() {
+	if f := steadiest(s.reached, beyond, func(l *local) []system.Field { return l.Vars.Fields() }); f != nil {
+		return &GrowthError{fmt.Sprintf("the field %s of %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}
+	}
+	if int(s.messages.last.Load()) < beyond {
+		return nil // too few kinds of message for one to have grown that far
+	}
+	f := steadiest(s.inboxes, beyond, func(in inbox) (fields []system.Field) {
+		for _, id := range in.messages {
+			if m := s.messages.at(id); !m.IsNotice() {
+				fields = append(fields, m.Body.Fields()...)
+			}
+		}
+		return fields
+	})
+	if f != nil {
+		return &GrowthError{fmt.Sprintf("the field %s of the messages to %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}
+	}
+	return nil
+}
+
+// steadiest returns the largest field beyond a size that grew from the first quarter
+// of the items to the first half, and again to all of them.
+func steadiest[T any](items []T, beyond int, fields func(T) []system.Field) (worst *system.Field) {
+	const (
+		samples = 200
+		// The largest of some hashes creeps up too, but not by this much.
+		factor = 1.125
+	)
+	before, growths, toBeat := map[string]float64{}, map[string]int{}, float64(beyond)
+	for _, end := range [...]int{len(items) / 4, len(items) / 2, len(items)} {
+		largest, grew := maps.Clone(before), map[string]bool{}
+		for _, item := range items[max(0, end-samples):end] {
+			for _, f := range fields(item) {
 				size := measure(f.Value)
-				if size <= largest[f.Name] {
+				if largest[f.Name] = max(largest[f.Name], size); size <= factor*before[f.Name] {
 					continue
 				}
-				largest[f.Name], grew[f.Name] = size, true
-				if growths[f.Name] == 2 && size > beyond {
-					worst, beyond = &GrowthError{fmt.Sprintf("the field %s of %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}, size
+				if grew[f.Name] = true; growths[f.Name] == 2 && size > toBeat {
+					worst, toBeat = &f, size
 				}
 			}
 		}
 		for name := range grew {
 			growths[name]++
 		}
+		before = largest
 	}
 	return worst
 }
@@ -87,10 +121,11 @@ func (c *catalog) checkGrowth() error {
 func (s *site) outgrown() *GrowthError {
 	s.Lock()
 	defer s.Unlock()
-	if len(s.reached) < max(2*s.checked, 4096) {
+	known := max(len(s.reached), int(s.messages.last.Load()))
+	if known < max(2*s.checked, 4096) {
 		return nil
 	}
-	s.checked = len(s.reached)
+	s.checked = known
 	if s.sys.Unbounded() {
 		return s.growing(100)
 	}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/dmxcheck/dmxcheck/model"
@@ -28,7 +27,8 @@ type site struct {
 	added   pairs // inbox and parcel, or renumbering, to inbox
 
 	// reached are the locals that some state has, as opposed to those that a proof
-	// invented, and checked is how many there were at the last look for endless growth.
+	// invented, and checked is how many of them, or of messages, there were at the last
+	// look for endless growth.
 	reached []*local
 	checked int
 
@@ -57,15 +57,6 @@ type step struct {
 	silent bool
 	taken  bool
 }
-
-// An audited call is run again at the end, when a global variable that it reads
-// may have changed.
-type audited struct {
-	call     system.Call
-	reaction system.Reaction
-}
-
-const auditSize = 400
 
 func newSite(c *catalog, slot int, node model.Node) *site {
 	s := &site{
@@ -160,9 +151,6 @@ func (s *site) run(from, inputID id) step {
 	if err != nil {
 		e.fails, e.special = true, true
 		return step{from: from, input: inputID, to: from, effect: s.effectLocked(e)}
-	}
-	if len(s.audit) < auditSize {
-		s.audit = append(s.audit, audited{call, system.Reaction{Local: r.Local, Sends: slices.Clone(r.Sends)}})
 	}
 
 	n := s.noteAfter(before, in, r.Local)

@@ -29,6 +29,7 @@ func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
 	for r.Runs < min(verified, verifiedRuns) && r.Steps < verifiedSteps && r.mistakes == nil && ctx.Err() == nil {
 		r.play(ctx, 1, ^r.Runs, nil)
 	}
+	_ = r.world.Audit() // what it finds fails from now on, in a run that leads to it
 	// Without prompts, every search of a system measures the same.
 	r.world.Verify(false)
 	r.prompting = false

@@ -51,6 +51,7 @@ type detacher struct {
 	wanted   content
 	copies   map[referent]unsafe.Pointer // nil while the copy is being made
 	depth    int
+	followed int // pointers and maps
 }
 
 func (d *detacher) detach(s *Shape, p unsafe.Pointer) *UncopyableError {
@@ -125,6 +126,7 @@ func (d *detacher) elements(s *Shape, p unsafe.Pointer) *UncopyableError {
 
 // once copies what a pointer or map refers to, however many refer to it.
 func (d *detacher) once(s *Shape, p unsafe.Pointer) (err *UncopyableError) {
+	d.followed++
 	address := (*unsafe.Pointer)(p)
 	original := referent{s, *address}
 	if copied, ok := d.copies[original]; ok {
@@ -154,12 +156,12 @@ func (d *detacher) entries(s *Shape, m reflect.Value) *UncopyableError {
 	for entry := m.MapRange(); entry.Next(); {
 		key.Elem().SetIterKey(entry)
 		value.Elem().SetIterValue(entry)
-		referents := len(d.copies)
+		followed := d.followed
 		if err := d.detach(s.key, key.UnsafePointer()); err != nil {
 			return err
 		}
 		// Such keys have no order but that of their addresses.
-		if len(d.copies) != referents || s.key.contents&(hazards|interfaces) == hazards {
+		if d.followed != followed || s.key.contents&(hazards|interfaces) == hazards {
 			return &UncopyableError{What: "a map with pointers in its keys"}
 		}
 		if err := d.detach(s.elem, value.UnsafePointer()); err != nil {
