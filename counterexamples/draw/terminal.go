@@ -27,11 +27,11 @@ type Screen struct {
 func Terminal(w io.Writer, t *counterexamples.Trace, screen Screen) error {
 	g := newGrid(w, timeline.Of(t), screen)
 	fmt.Fprintf(g.out, "%s\n%s\n\n", g.Heading, g.Assumptions)
-	names := strings.Repeat(" ", g.digits+4)
+	var names strings.Builder
 	for _, lane := range g.Lanes {
-		names += words.Pad(lane.Name, g.pitch)
+		names.WriteString(words.Pad(lane.Name, g.pitch))
 	}
-	fmt.Fprintln(g.out, strings.TrimRight(names, " "))
+	fmt.Fprintf(g.out, "  %*s  %s\n", g.digits, "", strings.TrimRight(names.String(), " "))
 	g.unseen(0)
 	for _, step := range g.Steps {
 		if step.Number == g.CycleStart {

@@ -111,10 +111,19 @@ func (c *canvas) cross(at point, arm float64) {
 		at.plus(-arm, -arm), at.plus(arm, arm), at.plus(-arm, arm), at.plus(arm, -arm), pen{color: red, width: 2.5})
 }
 
-func (c *canvas) arrow(from, tip point, p pen, fill string) {
-	base := tip.toward(from, 8)
+// curve bends toward via. It is straight if via is from.
+func (c *canvas) curve(from, via, to point, p pen) {
+	if via == from {
+		c.line(from, to, p)
+	} else {
+		c.printf(`<path d="M%v Q%v %v" fill="none" %v/>`, from, via, to, p)
+	}
+}
+
+func (c *canvas) arrow(from, via, tip point, p pen, fill string) {
+	base := tip.toward(via, 8)
 	dx, dy := (tip.y-base.y)*3/8, (base.x-tip.x)*3/8
-	c.line(from, base, p)
+	c.curve(from, via, base, p)
 	c.printf(`<path d="M%v L%v L%vZ" fill="%s" stroke="%s"/>`, tip, base.plus(dx, dy), base.plus(-dx, -dy), fill, p.color)
 }
 

@@ -141,7 +141,7 @@ func (d *Diagram) backdrop(c *canvas) {
 	top, bottom, right := y(d.CycleStart)-RowHeight/2, y(d.End())-RowHeight/2, d.Width-margin
 	loop := pen{indigo, 2, ""}
 	c.printf(`<path d="M%v H%s V%s" fill="none" %v/>`, point{margin, bottom}, number(right), number(top), loop)
-	c.arrow(point{right, top}, point{margin, top}, loop, indigo)
+	c.arrow(point{right, top}, point{right, top}, point{margin, top}, loop, indigo)
 	c.text(point{right, bottom + 11}, font{12, indigo, true, "end"}, "back to step "+strconv.Itoa(d.CycleStart)+", for ever")
 }
 
@@ -157,47 +157,6 @@ func (d *Diagram) lane(c *canvas, lane int) {
 
 var phasePens = [...]pen{
 	model.Idle: {faint, 2, ""}, model.Waiting: {amber, 7, ""}, model.Critical: {red, 13, ""}, model.Down: {muted, 1, "2 6"},
-}
-
-// The dashes of arrows that are not plain messages, or do not arrive.
-const (
-	inFlightDashes = "6 4"
-	noticeDashes   = "2 3"
-	promptDashes   = "9 3 2 3"
-)
-
-func (d *Diagram) pen(a timeline.Arrow) pen {
-	switch {
-	case a.Cargo == timeline.Notice:
-		return pen{muted, 1.3, noticeDashes}
-	case a.Cargo == timeline.Prompt:
-		return pen{ink, 1.5, promptDashes}
-	case a.Fate == timeline.InFlight:
-		return pen{d.colors[a.Topic()], 1, inFlightDashes}
-	}
-	return pen{d.colors[a.Topic()], 1.5, ""}
-}
-
-func (d *Diagram) arrow(c *canvas, a timeline.Arrow) {
-	from, to, p := point{d.x(a.From), y(a.Sent)}, point{d.x(a.To), y(a.Ended)}, d.pen(a)
-	if a.Sent == 0 {
-		c.dot(from, 2.5, p.color, p.color)
-	}
-	if a.Arrives() {
-		c.arrow(from, to.toward(from, 7), p, p.color)
-		return
-	}
-	// What does not arrive stops short of the lane.
-	to.x += math.Copysign(16, from.x-to.x)
-	if a.Fate == timeline.InFlight {
-		c.arrow(from, to, p, paper)
-		return
-	}
-	if a.Fate == timeline.Vanished {
-		to.y += RowHeight / 2
-	}
-	c.line(from, to, p)
-	c.cross(to, 4)
 }
 
 // tag is the word beside a step's dot, on the side away from the arrow that comes in,

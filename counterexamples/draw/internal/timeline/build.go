@@ -62,11 +62,11 @@ func (b *builder) take(taken counterexamples.Step, note string) {
 		b.finish(Arrow{From: b.lanes[taken.Peer], To: lane, Text: "prompt", Cargo: Prompt, Sent: now}, Delivered, now)
 	}
 	if step.After != step.Before {
-		spans := b.Lanes[lane].Spans
-		last := &spans[len(spans)-1]
+		spans := &b.Lanes[lane].Spans
+		last := &(*spans)[len(*spans)-1]
 		next := Span{step.After, now, last.To}
 		last.To = now
-		b.Lanes[lane].Spans = append(spans, next)
+		*spans = append(*spans, next)
 	}
 	if step.After == model.Down {
 		b.emptyInbox(lane, Vanished, now)
