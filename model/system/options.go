@@ -40,7 +40,7 @@ func (p Protocol) Options() []Option {
 		} else if field.Type.Kind() == reflect.Bool {
 			option.Choices = []string{"false", "true"}
 		}
-		if v := value.FieldByIndex(field.Index); field.IsExported() && !v.IsZero() {
+		if v, err := value.FieldByIndexErr(field.Index); err == nil && field.IsExported() && !v.IsZero() {
 			option.Value = optionText(v)
 		}
 		if option.Choices != nil && option.Value == option.Choices[0] {
@@ -64,6 +64,12 @@ func (p Protocol) checkOptions() error {
 	for _, option := range p.Options() {
 		if !option.field.IsExported() {
 			return fmt.Errorf("option %s must be an exported field", option.Name)
+		}
+		// Setting it in a copy of the protocol would set it in the original.
+		for depth := 1; depth < len(option.field.Index); depth++ {
+			if reflect.Indirect(p.value).Type().FieldByIndex(option.field.Index[:depth]).Type.Kind() == reflect.Pointer {
+				return fmt.Errorf("option %s is behind an embedded pointer: embed the struct itself", option.Name)
+			}
 		}
 		if option.Value != "" {
 			if err := option.parse(option.Value, reflect.New(option.field.Type).Elem()); err != nil {
