@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,8 @@ func Nearest(name string, known []string) (nearest string, ok bool) {
 		}
 		return edits
 	}
-	nearest = slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	nearest = slices.MinFunc(known, func(a, b string) int {
+		return cmp.Or(distance(a)-distance(b), len(a)-len(b))
+	})
 	return nearest, distance(nearest) <= (len(name)+2)/3
 }
