@@ -100,9 +100,7 @@ func (c *check) run([]string) (status, error) {
 	}
 
 	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report), find: c.question.find}
-	if !report.Has(explore.Violated) {
-		report.Warnings = append(report.Warnings, c.question.doubts...)
-	}
+	c.question.warnOfSlips(report)
 	if c.json {
 		c.writeJSON(found.asJSON())
 	} else {

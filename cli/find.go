@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -29,12 +27,19 @@ func (q *question) addFind(p system.Protocol, settings model.Settings) (system.P
 	return sys.Protocol(), nil
 }
 
+// warnOfSlips adds the doubts about the expression to a report that found nothing.
+func (q *question) warnOfSlips(report *explore.Report) {
+	if !report.Has(explore.Violated) {
+		report.Warnings = append(report.Warnings, q.doubts...)
+	}
+}
+
 // writeReachability stands for the table of verdicts, where "violated" would be the wrong word.
 func (s *session) writeReachability(f findings) {
 	r := f.Results[0]
-	effort := humanize.Comma(r.States) + " states"
+	effort := counted(r.States, "state")
 	if f.Sample != nil {
-		effort = humanize.Comma(r.Runs) + " random runs"
+		effort = counted(r.Runs, "random run")
 	}
 	answer := fmt.Sprintf("unknown with %v: not found in %s", r.Rounds, effort)
 	switch r.Verdict {

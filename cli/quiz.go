@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
@@ -29,7 +27,7 @@ type Reading struct {
 // A Check is one search, and what each outcome would mean. Only the sentence that
 // the search bears out is printed, so the words cannot outlive a change of verdict.
 type Check struct {
-	// Flags are those of the main command, separated by spaces.
+	// Flags, separated by spaces, are the main command's settings, and -props or -find.
 	Flags string
 	// IfHolds is said if every property holds, and IfViolated if any is violated.
 	IfHolds, IfViolated string
@@ -100,7 +98,11 @@ func (s *session) ask(ctx context.Context, line string, l *limits) (*explore.Rep
 	if err != nil {
 		return nil, err
 	}
-	return s.search(ctx, p, append(options, l.options()...)...)
+	report, err := s.search(ctx, p, append(options, l.options()...)...)
+	if err == nil {
+		q.warnOfSlips(report)
+	}
+	return report, err
 }
 
 func (s *session) writeAnswer(c Check, report *explore.Report) {
@@ -138,9 +140,9 @@ func (s *session) writeAnswer(c Check, report *explore.Report) {
 func evidence(r explore.Result, withName, withRounds bool) (words string) {
 	switch {
 	case r.Verdict == explore.Holds:
-		words = "proved, by a complete search of " + humanize.Comma(r.States) + " states"
+		words = "proved, by a complete search of " + counted(r.States, "state")
 	case r.Trace == nil:
-		words = fmt.Sprintf("%s after %s states: %s", r.Verdict, humanize.Comma(r.States), r.Stopped)
+		words = fmt.Sprintf("%s after %s: %s", r.Verdict, counted(r.States, "state"), r.Stopped)
 	default:
 		words = happens(r.Trace)
 	}

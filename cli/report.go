@@ -96,7 +96,11 @@ func notes(f findings) (notes []string) {
 			notes = append(notes, fmt.Sprintf("No verdict on %s: %s.", propertyNames(group), group[0].Stopped))
 		}
 	}
-	return append(notes, "Try "+english.OxfordWordSeries(remedies(f), "or")+".")
+	notes = append(notes, "To get one, try:")
+	for _, remedy := range remedies(f) {
+		notes = append(notes, "  "+remedy)
+	}
+	return notes
 }
 
 // remedies are what may get a verdict where a search stopped early.
@@ -132,7 +136,7 @@ func (s *session) writeCoverage(c *explore.Coverage, random bool) {
 	if c == nil {
 		return
 	}
-	from := "all " + humanize.Comma(c.States) + " states"
+	from := "all " + counted(c.States, "state")
 	if random {
 		from = "the states of all runs"
 	} else if !c.Complete {
@@ -164,6 +168,11 @@ func (s *session) writeTraces(f findings) {
 
 func sameStory(a, b *counterexamples.Trace) bool {
 	return slices.Equal(a.StepLines(), b.StepLines()) && slices.Equal(a.Explanation, b.Explanation)
+}
+
+// counted is "1 state" or "1,505 states".
+func counted(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }
 
 // groupBy keeps the order in which each group is first met.

@@ -45,9 +45,9 @@ func shellWord(word string) string {
 
 // commandLine is what to paste into a shell to run this program with these arguments.
 func (s *session) commandLine(args ...string) string {
-	line := s.program
+	words := []string{s.program}
 	for _, arg := range args {
-		line += " " + shellWord(arg)
+		words = append(words, shellWord(arg))
 	}
-	return printable.Line(line)
+	return printable.Line(strings.Join(words, " "))
 }

@@ -151,7 +151,7 @@ func TestSlipsAreErrors(t *testing.T) {
 		{once, `false && step.msg.sender == P1`, `it has from, kind, stamp, to, ts`},
 		{once, `P1.phase == "Critical"`, `one of idle, waiting, critical, down`},
 		{once, `"inside" in map(nodes, .phase)`, `is never "inside"`},
-		{once, `let bad = ["exit", "recieve"]; step.kind in bad`, `is never "recieve"`},
+		{once, `let bad = ["exit", "arrive"]; step.kind in bad`, `is never "arrive"`},
 		{once, `any(["busy"], # == P1.phase)`, `is never "busy"`},
 		{once, `P1.phase == (true ? "idle" : "busy")`, `is never "busy"`},
 		{once, `step.msg.kind != "vote"`, `spelt "VOTE"`},

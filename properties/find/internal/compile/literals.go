@@ -27,16 +27,21 @@ func (t term) against(other term) term {
 func agree(a, b term) (term, term) { return a.against(b), b.against(a) }
 
 // element stands for any one of a list's, in comparisons and in errors.
-func (t term) element() term { return term{typ: t.elem, source: t.source} }
+func (t term) element() term {
+	if written, ok := t.source.(*ast.ArrayNode); ok && len(written.Nodes) == 1 {
+		return term{typ: t.elem, source: written.Nodes[0]}
+	}
+	return term{typ: t.elem, source: &ast.IdentifierNode{Value: "an item of " + t.String()}}
+}
 
 func (c *compiler) integer(n *ast.IntegerNode) term {
 	plain := constant(numberType, number(n.Value))
 	t := plain
 	t.as = func(other term) term {
-		switch {
-		case other.sort == system.SortNode:
+		switch other.sort {
+		case system.SortNode:
 			return c.nodeNamed(strconv.Itoa(n.Value))
-		case other.sort == system.SortStamp:
+		case system.SortStamp:
 			if n.Value != 0 { // which no renumbering changes
 				c.numeric(other)
 			}

@@ -51,7 +51,7 @@ func (c *compiler) membership(item, items term) term {
 	if items.sort == system.SortMap {
 		items = keysOf(items)
 	}
-	items = items.against(term{typ: listOf(item.typ, false), source: item.source, as: item.as})
+	items = items.against(term{typ: listOf(item.typ, false), source: &ast.ArrayNode{Nodes: []ast.Node{item.source}}, as: item.as})
 	if items.as == nil {
 		item = item.against(items.element())
 	}
