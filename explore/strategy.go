@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -15,7 +16,7 @@ const (
 	glanceBudget = 40_000
 	// suspicionBudget looks for a violation that is likely, or for a shorter one.
 	suspicionBudget = 2_000_000
-	// shortestBudget is for the shortest trace of a violation that the reduction found.
+	// shortestBudget is for the shortest trace of a violation that a proof has met.
 	shortestBudget = 20_000_000
 )
 
@@ -88,8 +89,9 @@ func (p *prover) nearestOutcome(watch engine.Watch, goals []properties.Property,
 	return o, err
 }
 
-// settle proves or refutes the open properties that pass a filter. The fast
-// searches stop at the first violation, and start again without its property.
+// settle proves or refutes the open properties that pass a filter, unless the
+// reduction turns out not to pay. The fast searches stop at the first violation,
+// and start again without its property.
 func (p *prover) settle(watch engine.Watch, filter func(properties.Property) bool, reduce bool) error {
 	fast := (*engine.Engine).Sweep
 	if reduce {
@@ -97,19 +99,16 @@ func (p *prover) settle(watch engine.Watch, filter func(properties.Property) boo
 	}
 	for goals := p.open(filter); len(goals) > 0; goals = p.open(filter) {
 		o, err := p.search("proving", watch, fast, p.proof(goals))
-		if err != nil {
+		if p.spent += o.States; err != nil || leaveToSweep(o, reduce) {
 			return err
 		}
-		p.spent += o.States
 		if len(o.Found) > 0 {
 			if _, mistaken := o.Found[counterexamples.Mistake]; !mistaken {
 				goals = slices.DeleteFunc(goals, func(g properties.Property) bool { _, found := o.Found[g.Name]; return !found })
 			}
-			if err := p.locate(watch, goals, reduce); err != nil {
+			if err := p.locate(watch, goals, fast); err != nil {
 				return err
 			}
-			// What an interrupted race has learned differs from run to run.
-			p.closeEngine()
 			continue
 		}
 		for _, goal := range goals {
@@ -123,15 +122,26 @@ func (p *prover) settle(watch engine.Watch, filter func(properties.Property) boo
 	return nil
 }
 
-// locate finds traces for violations that are known to exist.
-func (p *prover) locate(watch engine.Watch, goals []properties.Property, reduced bool) error {
-	budget := int64(0)
-	if reduced {
-		budget = shortestBudget
-		for _, goal := range goals {
-			if err := p.locateAny(goal); err != nil {
-				return err
-			}
+// leaveToSweep reports whether a reduced search gave up for a reason that may not
+// stop a sweep, which forgets states.
+func leaveToSweep(o engine.Outcome, reduced bool) bool {
+	return reduced && len(o.Found) == 0 && (errors.Is(o.Stopped, engine.ErrUnprofitable) || errors.Is(o.Stopped, engine.ErrMemory))
+}
+
+// locate finds traces for violations that a fast search has met: first by that
+// search, in case the shortest are out of reach.
+func (p *prover) locate(watch engine.Watch, goals []properties.Property, fast search) error {
+	budget := int64(shortestBudget)
+	for _, goal := range goals {
+		p.closeEngine() // what it learned in a race that was cut short differs from run to run
+		o, err := p.search("tracing a violation of", watch, fast, engine.Query{Goals: []properties.Property{goal}, Paths: true})
+		if run := o.Found[goal.Name]; err == nil && run != nil {
+			err = p.violated(goal, counterexamples.Shrink(p.ctx, p.sys, goal, *run), o)
+		} else {
+			budget = 0
+		}
+		if err != nil {
+			return err
 		}
 	}
 	o, err := p.nearestOutcome(watch, goals, budget)
@@ -147,16 +157,6 @@ func (p *prover) locate(watch engine.Watch, goals []properties.Property, reduced
 		}
 	}
 	return nil
-}
-
-// locateAny gets a trace from the reduced search, in case the shortest is out of reach.
-func (p *prover) locateAny(goal properties.Property) error {
-	p.closeEngine()
-	o, err := p.search("tracing a violation of", engine.Plain, (*engine.Engine).Reduced, engine.Query{Goals: []properties.Property{goal}, Workers: 1})
-	if run := o.Found[goal.Name]; err == nil && run != nil {
-		err = p.violated(goal, counterexamples.Shrink(p.ctx, p.sys, goal, *run), o)
-	}
-	return err
 }
 
 // proved concludes from a complete search that found nothing. For starvation it
@@ -203,19 +203,22 @@ func (p *prover) settleFIFO() error {
 	if len(goals) == 0 {
 		return nil
 	}
-	if stampsKeepOrder(p.sys) {
+	for _, reduce := range []bool{true, false} {
 		watch, fast := engine.Stamps, (*engine.Engine).Sweep
-		if p.mayReduce() && !p.sys.Protocol().IsPrompter() {
+		if reduce {
 			watch, fast = engine.LooseStamps, (*engine.Engine).Reduced
+		}
+		if !stampsKeepOrder(p.sys) || reduce && (!p.mayReduce() || p.sys.Protocol().IsPrompter()) {
+			continue
 		}
 		o, err := p.search("proving", watch, fast, p.proof(goals))
 		switch p.spent += o.States; {
 		case err != nil:
 			return err
 		case o.Complete:
-			p.holds(goals[0], o, watch == engine.LooseStamps)
+			p.holds(goals[0], o, reduce)
 			return nil
-		case len(o.Found) == 0:
+		case len(o.Found) == 0 && !leaveToSweep(o, reduce):
 			p.incomplete(goals[0], o)
 			return nil
 		}

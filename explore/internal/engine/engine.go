@@ -32,6 +32,9 @@ type Query struct {
 	// deadlock here, and fifo needs a [Watch].
 	Goals   []properties.Property
 	Workers int
+	// Paths asks for the runs that meet goals. They take one worker, and so are the
+	// same every time.
+	Paths bool
 	// Budget, unless 0, ends the search once it has visited more states.
 	Budget int64
 	// Allowance is how many steps the reduction's proofs may work out, beyond a
@@ -47,7 +50,7 @@ type Outcome struct {
 	// Entered is whether any node was ever inside.
 	Entered bool
 	// Found has the goals that were met, and perhaps [counterexamples.Mistake]. A
-	// run is nil if the search keeps no paths.
+	// run is nil unless paths were asked for.
 	Found map[string]*counterexamples.Run
 	// Complete is whether the search visited all that it should.
 	Complete bool
@@ -83,15 +86,15 @@ func (s *search) conduct(run func(found map[string]*counterexamples.Run)) Outcom
 }
 
 // retrace adds the goals that were met, with their runs if there are paths.
-func (s *search) retrace(c *crew, found map[string]*counterexamples.Run, shortest bool) {
-	for goal, at := range s.hits {
-		if c == nil || c.set.parents == nil || s.in.watch >= Stamps {
+func (c *crew) retrace(found map[string]*counterexamples.Run, shortest bool) {
+	for goal, at := range c.hits {
+		if !c.paths {
 			found[goal] = nil
 			continue
 		}
 		t := c.trace(at.state)
-		if i := slices.IndexFunc(s.goals, func(p properties.Property) bool { return p.Name == goal }); at.oneMore && i >= 0 {
-			t.finish(&s.goals[i])
+		if i := slices.IndexFunc(c.goals, func(p properties.Property) bool { return p.Name == goal }); at.oneMore && i >= 0 {
+			t.finish(&c.goals[i])
 		} else if at.oneMore {
 			t.finish(nil)
 		}
@@ -99,39 +102,40 @@ func (s *search) retrace(c *crew, found map[string]*counterexamples.Run, shortes
 	}
 }
 
-// Nearest searches breadth first until it has met every goal. It uses one worker,
-// so that its runs are the same every time.
-func (e *Engine) Nearest(q Query) Outcome {
-	q.Workers = 1
-	s := e.newSearch(e.full, q)
-	s.all = true
-	return s.conduct(func(found map[string]*counterexamples.Run) { s.breadthFirst(found, true) })
-}
-
-func (s *search) breadthFirst(found map[string]*counterexamples.Run, withPaths bool) {
-	c := s.newCrew(withPaths)
-	defer c.set.free()
-	for c.start(); c.deeper(); { //nolint:revive // the condition does the work
-	}
-	s.retrace(c, found, true)
-}
-
-// Sweep visits every state, unless it meets a goal. It keeps no paths.
-func (e *Engine) Sweep(q Query) Outcome {
-	s := e.newSearch(e.full, q)
+// by conducts a search in which one crew visits states in some order.
+func (s *search) by(visit func(*crew), shortest bool) Outcome {
 	return s.conduct(func(found map[string]*counterexamples.Run) {
-		if e.sys.Unbounded() { // the first class might have no end
-			s.breadthFirst(found, false)
-			return
-		}
-		s.sweep()
-		s.retrace(nil, found, false)
+		c := s.newCrew()
+		defer c.set.free()
+		visit(c)
+		c.retrace(found, shortest)
 	})
 }
 
+// Nearest searches breadth first until it has met every goal, and keeps paths.
+func (e *Engine) Nearest(q Query) Outcome {
+	q.Paths = true
+	s := e.newSearch(e.full, q)
+	s.all = true
+	return s.by((*crew).breadthFirst, true)
+}
+
+func (c *crew) breadthFirst() {
+	c.start()
+	c.exhaust(c.deeper)
+}
+
+// Sweep visits every state, unless it meets a goal.
+func (e *Engine) Sweep(q Query) Outcome {
+	if e.sys.Unbounded() { // the first class might have no end
+		return e.newSearch(e.full, q).by((*crew).breadthFirst, false)
+	}
+	return e.newSearch(e.full, q).by((*crew).sweep, false)
+}
+
 // Reduced is Sweep for a [Reducible] system, and for the goals that the reduction
-// keeps: mutex, deadlock, and fifo under [LooseStamps]. With one worker it keeps
-// paths, which need not be the shortest.
+// keeps: mutex, deadlock, and fifo under [LooseStamps]. It stops with
+// [ErrUnprofitable] if a Sweep looks to be quicker.
 func (e *Engine) Reduced(q Query) Outcome { return e.reduced(q, func(*crew) {}) }
 
 func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
@@ -141,14 +145,10 @@ func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
 	}
 	defer sp.free()
 	sp.reduction = e.newReduction(q.Allowance)
-	s := e.newSearch(sp, q)
-	return s.conduct(func(found map[string]*counterexamples.Run) {
-		c := s.newCrew(s.workers == 1)
-		defer c.set.free()
-		c.reduce()
+	return e.newSearch(sp, q).by(func(c *crew) {
+		c.reduce(func() bool { return q.Paths || e.profits(sp.reduction) })
 		inspect(c)
-		s.retrace(c, found, false)
-	})
+	}, false)
 }
 
 // Lasso looks for a fair cycle on which a node waits for ever, and that with the
@@ -170,7 +170,7 @@ func (e *Engine) Lasso(q Query, limit int) Outcome {
 		for wanted := 1 << 10; ; wanted = 8 * g.Len() {
 			complete, err := g.Extend(wanted)
 			if errors.Is(err, errFound) {
-				c.retrace(c, found, true)
+				c.retrace(found, true)
 			}
 			if err != nil {
 				return

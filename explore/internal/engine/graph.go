@@ -35,8 +35,8 @@ func (e Edge) effect() id { return e.label >> gapBits }
 // Graph starts a graph, which [Graph.Extend] fills in. It must be closed.
 func (e *Engine) Graph() (g *Graph, err error) {
 	err = attempt(func() {
-		s, size := e.newSearch(e.full, Query{}), e.meter.reservation()
-		g = &Graph{crew: s.newCrew(true), edges: offheap.New[Edge](size), starts: offheap.New[uint32](size)}
+		s, size := e.newSearch(e.full, Query{Paths: true}), e.meter.reservation()
+		g = &Graph{crew: s.newCrew(), edges: offheap.New[Edge](size), starts: offheap.New[uint32](size)}
 		g.crew.start()
 		s.graph, s.careful, s.sleepMask = g, true, 0
 	})

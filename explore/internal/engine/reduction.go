@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/model"
@@ -48,20 +49,62 @@ func (r *reduction) absorb(s *site, origin, localID, inboxID id) (settled, rest 
 	return localID, inboxID
 }
 
-// reduce searches a reduced space until no step that it relies on is banned.
-func (c *crew) reduce() {
+// reduce searches a reduced space until no step that it relies on is banned. If
+// that takes long it asks, once, whether to go on.
+func (c *crew) reduce(worthwhile func() bool) {
 	c.start()
 	proved := int64(0)
 	for c.running() {
-		more := c.layer()
+		more, states := c.layer(), c.states.Load()
+		trial := more && proved <= trialStates && states > trialStates
 		// Proving as the search goes keeps it from building much on a bad step.
-		if states := c.states.Load(); !more || states > 2*proved {
-			proved = states
-			if !c.reprove(!more) && !more {
+		if !more || trial || states > 2*proved {
+			if proved = states; !c.reprove(!more) && !more {
 				return
 			}
 		}
+		if trial && c.running() && !worthwhile() {
+			c.stop(ErrUnprofitable)
+		}
 	}
+}
+
+// A reduced state costs several times what a swept one does: there are no sleep
+// sets and no forgetting. So after trialStates, a sweep of as many shows what share
+// of them the reduction would leave out, and one in leastGain at most may remain.
+const (
+	trialStates = 400_000
+	leastGain   = 7
+	sampleEvery = 32
+)
+
+// ErrUnprofitable stops a reduced search that leaves out too few states.
+var ErrUnprofitable = errors.New("the reduction does not pay")
+
+func (e *Engine) profits(r *reduction) bool {
+	if e.sys.Unbounded() {
+		return true // nothing could be forgotten in any case
+	}
+	sampled, kept := 0, 0
+	s := e.newSearch(e.full, Query{Budget: trialStates})
+	s.sample = func(state []id) {
+		sampled++
+		for slot, p := range r.proofs {
+			if p.absorbs(&e.full.details.Items[state[slot]]) {
+				return
+			}
+		}
+		kept++
+	}
+	return !s.by((*crew).sweep, false).Complete && sampled >= leastGain*kept
+}
+
+// absorbs reports whether a unit has a delivery whose claim stands.
+func (p *proof) absorbs(d *detail) bool {
+	return slices.ContainsFunc(p.heads(d.inbox), func(h head) bool {
+		c := p.claim(p.step(d.local, p.messages.at(h.message).fates[0]))
+		return c.made && !c.banned
+	})
 }
 
 // reprove brings the proofs up to date, and expands again the states that relied

@@ -32,9 +32,12 @@ type search struct {
 	goals   []properties.Property
 	workers int
 	budget  int64
+	paths   bool
 	// all is whether the search goes on until it has met every goal.
 	all   bool
 	graph *Graph
+	// sample, if set, is shown one state in sampleEvery.
+	sample func(state []id)
 
 	// The names of the goals that a census decides.
 	crowded, stuck, overtaken []string
@@ -66,8 +69,11 @@ type place struct {
 
 func (e *Engine) newSearch(in *space, q Query) *search {
 	settings := e.sys.Settings()
+	if q.Paths {
+		q.Workers = 1
+	}
 	s := &search{
-		in: in, meter: e.meter, goals: q.Goals, workers: max(q.Workers, 1), budget: q.Budget, hits: map[string]place{},
+		in: in, meter: e.meter, goals: q.Goals, workers: max(q.Workers, 1), budget: q.Budget, paths: q.Paths, hits: map[string]place{},
 		rules: properties.Bounds(e.sys.Protocol()), renumbers: e.sys.Renumbers(),
 		comebacks: settings.Faults.Joins+settings.Faults.Restarts > 0,
 		noPrompts: settings.NoPrompts, promptsCarryMore: e.sys.Protocol().IsPrompter() || settings.Network == model.Causal,
@@ -115,6 +121,9 @@ func (w *worker) judge(first, end id) {
 		}
 		if len(w.rules) > 0 {
 			w.judgeState(state, number)
+		}
+		if w.sample != nil && number%sampleEvery == 0 {
+			w.sample(state)
 		}
 	}
 }
@@ -220,17 +229,23 @@ func (c *crew) layer() bool {
 	return true
 }
 
+func (c *crew) exhaust(layer func() bool) {
+	for more := true; more; {
+		more = layer()
+	}
+}
+
 // start enters the initial state, unless it is out of bounds.
 func (c *crew) start() {
 	c.each(1, func(w *worker, _ int) {
 		if state := c.in.stateOf(w.sys.Start(), 0, true); w.withinBounds(state) {
-			w.offer(state, 0)
+			w.offer(state, origin{})
 		}
 	})
 }
 
-func (s *search) newCrew(withParents bool) *crew {
-	c := &crew{search: s, set: newVisited(s.in.width, s.meter, withParents), expanded: 1}
+func (s *search) newCrew() *crew {
+	c := &crew{search: s, set: newVisited(s.in.width, s.meter, s.paths), expanded: 1}
 	c.set.reset(0)
 	for range s.workers {
 		c.members = append(c.members, s.newWorker())

@@ -31,7 +31,7 @@ func classMove(slot int, kind model.Kind, progress int) (gain, shift uint16) {
 }
 
 // seeds are one worker's entrances to later classes: states, each followed by its
-// sleep set and a word of padding, in pages.
+// origin, in pages.
 type seeds struct {
 	from   class
 	levels map[int]*[buckets][]page
@@ -52,7 +52,7 @@ func (s *seeds) level(level int) *[buckets][]page {
 	return s.levels[level]
 }
 
-func (s *seeds) add(state []id, e *effect) {
+func (s *seeds) add(state []id, from id, e *effect) {
 	level := s.next
 	if e.gain != 1 || level == nil {
 		if level = s.level(s.from.level + int(e.gain)); e.gain == 1 {
@@ -67,7 +67,7 @@ func (s *seeds) add(state []id, e *effect) {
 	end := len(*last)
 	*last = (*last)[:end+len(state)+2]
 	copyState((*last)[end:], state)
-	(*last)[end+len(state)] = id(e.sleep)
+	(*last)[end+len(state)], (*last)[end+len(state)+1] = from, id(e.sleep)
 }
 
 type sweep struct {
@@ -86,16 +86,17 @@ type job struct {
 	seeds int
 }
 
-func (s *search) sweep() {
-	first := s.newCrew(false)
+// sweep searches every class. A crew that keeps paths forgets none.
+func (first *crew) sweep() {
+	s := first.search
 	sw := &sweep{search: s, crews: make([]*crew, s.workers), members: first.members, pool: newPagePool(s.in.width+2, s.meter)}
 	sw.crews[0] = first
 	defer sw.free()
 	for _, w := range sw.members {
 		w.later = &seeds{levels: map[int]*[buckets][]page{}, pool: sw.pool}
 	}
-	for first.start(); first.layer(); { //nolint:revive // the condition does the work
-	}
+	first.start()
+	first.exhaust(first.layer)
 	for level := 1; s.running() && sw.seeded(); level++ {
 		sw.searchLevel(sw.collect(level))
 	}
@@ -103,7 +104,7 @@ func (s *search) sweep() {
 
 func (sw *sweep) free() {
 	sw.pool.pages.Free()
-	for _, c := range sw.crews {
+	for _, c := range sw.crews[1:] {
 		if c != nil {
 			c.set.free()
 		}
@@ -167,20 +168,21 @@ func (sw *sweep) searchClass(c *crew, members []*worker, j job) {
 	if !sw.running() {
 		return
 	}
-	c.members, c.expanded = members, 1
-	c.set.reset(min(j.seeds*int(sw.yield.Load())/16, 1<<22))
+	if c.members = members; c.set.parents == nil {
+		c.expanded = 1
+		c.set.reset(min(j.seeds*int(sw.yield.Load())/16, 1<<22))
+	}
 	for _, w := range members {
 		w.later.from, w.later.next = j.class, nil
 	}
 	width := sw.in.width
 	c.each(len(j.pages)*pageSeeds, func(w *worker, i int) {
 		if p, at := j.pages[i/pageSeeds], i%pageSeeds*(width+2); at < len(p) {
-			w.offer(p[at:at+width], sleepSet(p[at+width]))
+			w.offer(p[at:at+width], origin{p[at+width], sleepSet(p[at+width+1])})
 		}
 	})
 	sw.pool.put(j.pages)
-	for c.layer() { //nolint:revive // the condition does the work
-	}
+	c.exhaust(c.layer)
 	sw.yield.Store(16 * c.set.top.Load() / int64(j.seeds))
 }
 

@@ -135,7 +135,7 @@ func (w *worker) take(state []id, m move) {
 // emit accepts the successor that has been built at the end of the batch.
 func (w *worker) emit(next []id, e *effect) {
 	if e.gain != 0 && w.later != nil {
-		w.later.add(next, e)
+		w.later.add(next, w.from, e)
 		return
 	}
 	w.push(origin{w.from, e.sleep})
@@ -149,9 +149,9 @@ func (w *worker) push(o origin) {
 }
 
 // offer enters a state that no worker has just built.
-func (w *worker) offer(state []id, sleep sleepSet) {
+func (w *worker) offer(state []id, o origin) {
 	copyState(w.batch[w.waiting*len(state):], state)
-	w.push(origin{sleep: sleep})
+	w.push(o)
 }
 
 // flush looks up the batch, and keeps and judges the states that are new.
