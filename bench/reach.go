@@ -1,9 +1,9 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -19,17 +19,11 @@ var (
 // rounds at N=3 for which mutex and deadlock both get a verdict in time.
 func reach(d dmxcheck, limit time.Duration, protocols []string) error {
 	if len(protocols) == 0 {
-		var list struct{ Protocols []struct{ Name string } }
-		output, err := exec.Command(d.binary, "list", "-json").Output()
+		output, err := exec.Command(d.binary, "list").Output()
 		if err != nil {
 			return err
 		}
-		if err := json.Unmarshal(output, &list); err != nil {
-			return err
-		}
-		for _, p := range list.Protocols {
-			protocols = append(protocols, p.Name)
-		}
+		protocols = regexp.MustCompile(`(?m)^\S+`).FindAllString(string(output), -1)
 	}
 	fmt.Println("| protocol | largest N, 1 round | most rounds, N=3 |\n|---|---|---|")
 	for _, protocol := range protocols {
