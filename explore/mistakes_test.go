@@ -2,6 +2,7 @@ package explore
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"runtime"
 	"slices"
@@ -342,5 +343,39 @@ func TestMistakesBeforeTheFirstStep(t *testing.T) {
 		if _, err := Run(t.Context(), p()); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+// An asserting protocol shows each situation to a function before it takes the step.
+type asserting struct {
+	protocols.Voting
+	assert func(situation string)
+}
+
+func (a asserting) Step(s protocols.VotingState, e model.Event[protocols.Message], out model.Effects[protocols.Message]) protocols.VotingState {
+	a.assert(fmt.Sprint(s, e, out.Self(), out.Phase()))
+	return a.Voting.Step(s, e, out)
+}
+
+// The reduction tries steps that no run takes.
+func TestAnAssertionThatNoRunBreaksIsNoMistake(t *testing.T) {
+	possible, learning, panics := map[string]bool{}, true, 0
+	p := asserting{protocols.Voting{Rescind: true}, func(situation string) {
+		if learning {
+			possible[situation] = true
+		} else if !possible[situation] {
+			panics++
+			panic("impossible")
+		}
+	}}
+	for _, search := range []Option{Unreduced(), noGlance} {
+		report, err := Check(t.Context(), p, Rounds(1), Properties("mutex"), Workers(1), search)
+		if err != nil || report.Results[0].Verdict != Holds {
+			t.Fatalf("error %v, report %+v", err, report)
+		}
+		learning = false
+	}
+	if panics == 0 {
+		t.Error("no impossible step was tried, so this test shows nothing")
 	}
 }
