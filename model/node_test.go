@@ -57,7 +57,7 @@ func TestASetRefusesWhatIsNoNode(t *testing.T) {
 
 func TestNodeText(t *testing.T) {
 	for text, want := range map[string]model.Node{
-		"P3": 3, " p3 ": 3, "3": 3, "P100": 100, "S1": model.Helper(1), "s16": model.Helper(16),
+		"P3": 3, "\tp3\n": 3, "3": 3, "P100": 100, "S1": model.Helper(1), "s16": model.Helper(16),
 		"": 0, "P": 0, "P0": 0, "P101": 0, "S17": 0, "-1": 0, "+1": 0, "PS1": 0, "SP1": 0, "P259": 0, "none": 0,
 	} {
 		var got model.Node

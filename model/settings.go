@@ -45,7 +45,7 @@ func (s Settings) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// Unbounded, as a number of rounds, lets a node request any number of times.
+// Unbounded is the number of rounds that lets a node request any number of times.
 const Unbounded = -1
 
 // Rounds holds one number for all requesters, or one for each.

@@ -42,7 +42,7 @@ func Of[S, M any](p model.Protocol[S, M]) Protocol {
 			return &effects[S, M]{frame: f, protocol: value.Interface().(model.Protocol[S, M])}
 		},
 		ownRules: func(value reflect.Value) (rules []Rule) {
-			if ruler, ok := value.Interface().(model.Ruler[S, M]); ok {
+			if ruler, ok := reflect.TypeAssert[model.Ruler[S, M]](value); ok {
 				for _, rule := range ruler.Rules() {
 					rules = append(rules, RuleOf(rule))
 				}
@@ -75,7 +75,7 @@ func (p Protocol) check() error {
 }
 
 func (p Protocol) ownAbout() (about model.About, err error) {
-	if d, ok := p.value.Interface().(model.Describer); ok {
+	if d, ok := reflect.TypeAssert[model.Describer](p.value); ok {
 		err = safely("the protocol's About", func() { about = d.About() })
 	}
 	return about, err

@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/model"
@@ -129,7 +130,7 @@ func (s *System) settleFaults() error {
 }
 
 func (s *System) validate() error {
-	v, ok := s.protocol.value.Interface().(model.Validator)
+	v, ok := reflect.TypeAssert[model.Validator](s.protocol.value)
 	if !ok {
 		return nil
 	}
