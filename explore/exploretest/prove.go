@@ -3,7 +3,6 @@ package exploretest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -46,7 +45,7 @@ func Refute[S, M any](t testing.TB, p model.Protocol[S, M], property string, opt
 	report := check(t, p, slices.Concat(options, []explore.Option{explore.Properties(property)}))
 	result := report.Results[0]
 	if result.Verdict != explore.Violated {
-		t.Fatal(fmt.Sprintf("expected a violation of %s, but:\n", property), summary(report))
+		t.Fatal("expected a violation of " + property + ", but:\n" + summary(report))
 	}
 	t.Log(explained(result.Trace))
 	return result.Trace
@@ -95,9 +94,9 @@ func expectNoViolation(t testing.TB, report *explore.Report) {
 	case report.Has(explore.Violated):
 		t.Log(summary(report))
 	case report.Has(explore.Incomplete):
-		t.Error("the search did not finish: make it smaller, or give it more time or memory\n", summary(report))
+		t.Error("the search did not finish: make it smaller, or give it more time or memory\n" + summary(report))
 	case !report.Entered:
-		t.Error("the check is vacuous, because no node ever entered the critical section\n", summary(report))
+		t.Error("the check is vacuous, because no node ever entered the critical section\n" + summary(report))
 	default:
 		t.Log(summary(report))
 	}
