@@ -46,7 +46,8 @@ type About struct {
 	// when the type S or M holds a [Stamp].
 	Clocked bool
 	// Detector makes every node get a [Suspect] event, sooner or later, for
-	// each node that has crashed or left.
+	// each node that crashes or leaves. A node that joins or restarts gets one
+	// for each node that is down then, even one that has yet to join.
 	Detector bool
 }
 

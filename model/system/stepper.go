@@ -22,7 +22,7 @@ type Call struct {
 	// Prompter is the waiting node that prompts a Request, or nil. Only its clock
 	// matters, and its variables if the protocol is a [model.Prompter].
 	Prompter *Local
-	// Down is, for a Join or Restart, the nodes that have crashed or left.
+	// Down is, for a Join or Restart, the nodes that are down.
 	Down model.Set
 }
 

@@ -227,10 +227,10 @@ func (w *World) describe(c *Call, step *Step) {
 	}
 }
 
-// Fallen is the nodes that have crashed or left, and are still down.
+// Fallen is the nodes that are down: they have crashed, left or yet to join.
 func (s *System) Fallen(local func(model.Node) Local) (fallen model.Set) {
 	for _, node := range s.nodes {
-		if l := local(node); l.Phase == model.Down && l.Returns != model.Join {
+		if l := local(node); l.Phase == model.Down {
 			fallen.Add(node)
 		}
 	}
