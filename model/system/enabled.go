@@ -118,17 +118,20 @@ func (s *System) Fates(kinds []model.Kind, m Message) []model.Kind {
 // delivered. A causal network may hold that back too; see [Causality.Blocked].
 func (s *System) KeepsOrder() bool { return s.settings.Network != model.Unordered }
 
-// Progress is a number that no step lowers, and that each request and exit within
-// a bounded number of rounds raises.
+// Progress is a number that no step lowers. Within a bounded number of rounds each
+// request and exit raises it, and so does the clock, unless a restart may set that back.
 func (s *System) Progress(node model.Node, l Local) int {
-	rounds := s.rounds[s.Index(node)]
+	rounds, ticks := s.rounds[s.Index(node)], 0
+	if !s.Unbounded() && s.budget[model.Restart] == 0 {
+		ticks = MaxRounds // any limit will do, for a node that is gone to be beyond it
+	}
 	switch {
 	case rounds == model.Unbounded:
 		return 0
 	case l.GoneForGood():
-		return 2 * rounds
+		return 2*rounds + ticks
 	case l.Phase == model.Waiting || l.Phase == model.Critical:
-		return 2*l.Requests - 1
+		return 2*l.Requests - 1 + min(l.Clock, ticks)
 	}
-	return 2 * l.Requests
+	return 2*l.Requests + min(l.Clock, ticks)
 }

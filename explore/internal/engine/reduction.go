@@ -144,9 +144,11 @@ func (c *crew) reprove(final bool) bool {
 	// A node that comes back sends to itself, which changes a unit that is in no state.
 	affected := func(u id) bool { return stale[u] || c.comebacks && sp.details.Items[u].returns != 0 }
 	nodes := len(sp.sites)
-	c.each(int(c.expanded)-1, func(w *worker, i int) {
-		if state := c.set.state(id(i + 1)); state[0] != 0 && slices.ContainsFunc(state[:nodes], affected) {
-			w.expand(id(i + 1))
+	c.each(int(c.expanded)-1, func(w *worker, first, end id) {
+		for number := first + 1; number <= end; number++ {
+			if state := c.set.state(number); state[0] != 0 && slices.ContainsFunc(state[:nodes], affected) {
+				w.expand(number)
+			}
 		}
 	})
 	return true

@@ -105,11 +105,25 @@ func (e *Engine) newSearch(in *space, q Query) *search {
 
 // judge looks for the goals among new states.
 func (w *worker) judge(first, end id) {
-	for number := first; number < end; number++ {
-		state := w.set.state(number)
-		c := w.censusOf(state)
+	// The censuses are summed first, in a loop whose cache misses can overlap.
+	var sums [batchSize]census
+	units, width, nodes := w.units.Items, w.space.width, len(w.sites)
+	states := w.set.states.Items[int(first)*width : int(end)*width]
+	for i := range sums[:end-first] {
+		var sum census
+		for _, u := range states[i*width:][:nodes] {
+			sum += units[u].census
+		}
+		sums[i] = sum
+	}
+	everyState := len(w.rules) > 0 || w.sample != nil || w.watch != Plain
+	for i, c := range sums[:end-first] {
 		w.seen |= c
 		counts := c.unpack()
+		if !everyState && !counts.Crowded() && !counts.Stuck() {
+			continue
+		}
+		number, state := first+id(i), states[i*width:][:width]
 		if counts.Crowded() {
 			w.hitAll(w.crowded, number)
 		}
@@ -178,7 +192,7 @@ type crew struct {
 
 // each shares out the numbers below count. The successors that do produces have
 // all been entered when it returns.
-func (c *crew) each(count int, do func(w *worker, i int)) {
+func (c *crew) each(count int, do func(w *worker, first, end id)) {
 	members := c.members[:min(len(c.members), 1+count/worthSharing)]
 	var next atomic.Int64
 	chunk := func(w *worker) bool {
@@ -187,9 +201,7 @@ func (c *crew) each(count int, do func(w *worker, i int)) {
 			defer c.set.growing.RUnlock()
 		}
 		first := int(next.Add(chunkSize)) - chunkSize
-		for i := first; i < min(first+chunkSize, count); i++ {
-			do(w, i)
-		}
+		do(w, id(min(first, count)), id(min(first+chunkSize, count)))
 		more := first+chunkSize < count
 		if !more || w.budget > 0 {
 			w.flush()
@@ -221,7 +233,7 @@ func (c *crew) layer() bool {
 	if first == end || !c.running() {
 		return false
 	}
-	c.each(int(end-first), func(w *worker, i int) { w.expand(first + id(i)) })
+	c.each(int(end-first), func(w *worker, from, to id) { w.expandAll(first+from, first+to) })
 	if c.running() {
 		c.expanded = end
 		c.stop(c.in.checkGrowth())
@@ -237,7 +249,7 @@ func (c *crew) exhaust(layer func() bool) {
 
 // start enters the initial state, unless it is out of bounds.
 func (c *crew) start() {
-	c.each(1, func(w *worker, _ int) {
+	c.each(1, func(w *worker, _, _ id) {
 		if state := c.in.stateOf(w.sys.Start(), 0, true); w.withinBounds(state) {
 			w.offer(state, origin{})
 		}

@@ -35,15 +35,15 @@ func classMove(slot int, kind model.Kind, progress int) (gain, shift uint16) {
 type seeds struct {
 	from   class
 	levels map[int]*[buckets][]page
-	// next is the level after from, where most seeds go.
-	next *[buckets][]page
+	// near has the levels just after from, where most seeds go.
+	near [16]*[buckets][]page
 	pool *pagePool
 }
 
 type page []id
 
 // pageSeeds is how many seeds fit in a page.
-const pageSeeds = 64
+const pageSeeds = chunkSize / 4
 
 func (s *seeds) level(level int) *[buckets][]page {
 	if s.levels[level] == nil {
@@ -53,10 +53,13 @@ func (s *seeds) level(level int) *[buckets][]page {
 }
 
 func (s *seeds) add(state []id, from id, e *effect) {
-	level := s.next
-	if e.gain != 1 || level == nil {
-		if level = s.level(s.from.level + int(e.gain)); e.gain == 1 {
-			s.next = level
+	var level *[buckets][]page
+	if int(e.gain) < len(s.near) {
+		level = s.near[e.gain]
+	}
+	if level == nil {
+		if level = s.level(s.from.level + int(e.gain)); int(e.gain) < len(s.near) {
+			s.near[e.gain] = level
 		}
 	}
 	pages := &level[(s.from.bucket+int(e.shift))%buckets]
@@ -97,7 +100,7 @@ func (first *crew) sweep() {
 	}
 	first.start()
 	first.exhaust(first.layer)
-	for level := 1; s.running() && sw.seeded(); level++ {
+	for level := sw.nextLevel(); level > 0 && s.running(); level = sw.nextLevel() {
 		sw.searchLevel(sw.collect(level))
 	}
 }
@@ -111,8 +114,16 @@ func (sw *sweep) free() {
 	}
 }
 
-func (sw *sweep) seeded() bool {
-	return slices.ContainsFunc(sw.members, func(w *worker) bool { return len(w.later.levels) > 0 })
+// nextLevel is the lowest that has seeds, or 0.
+func (sw *sweep) nextLevel() (lowest int) {
+	for _, w := range sw.members {
+		for level := range w.later.levels {
+			if lowest == 0 || level < lowest {
+				lowest = level
+			}
+		}
+	}
+	return lowest
 }
 
 // collect takes a level's seeds from the workers, largest class first.
@@ -173,12 +184,15 @@ func (sw *sweep) searchClass(c *crew, members []*worker, j job) {
 		c.set.reset(min(j.seeds*int(sw.yield.Load())/16, 1<<22))
 	}
 	for _, w := range members {
-		w.later.from, w.later.next = j.class, nil
+		w.later.from = j.class
+		clear(w.later.near[:])
 	}
 	width := sw.in.width
-	c.each(len(j.pages)*pageSeeds, func(w *worker, i int) {
-		if p, at := j.pages[i/pageSeeds], i%pageSeeds*(width+2); at < len(p) {
-			w.offer(p[at:at+width], origin{p[at+width], sleepSet(p[at+width+1])})
+	c.each(len(j.pages)*pageSeeds, func(w *worker, first, end id) {
+		for _, p := range j.pages[first/pageSeeds : end/pageSeeds] {
+			for ; len(p) > 0; p = p[width+2:] {
+				w.offer(p[:width], origin{p[width], sleepSet(p[width+1])})
+			}
 		}
 	})
 	sw.pool.put(j.pages)
