@@ -92,12 +92,13 @@ func (r FTRing) Step(s FTRingState, e model.Event[FTRingMessage], out model.Effe
 		s.Skipped, s.Holds, joining = model.Set{}, "", true // the detector will say who is missing
 		s.askToJoin(out)
 	case m.Kind == dropped && !s.Awaited.Has(e.From):
+		s.Skipped.Remove(e.From)
 		joining = true
 		s.askToJoin(out)
 	case m.Kind == join:
 		s.Skipped.Remove(e.From)
 		out.Send(e.From, FTRingMessage{welcome, s.Epoch, m.Join})
-	case m.Kind == welcome && m.Join == s.Joins:
+	case m.Kind == welcome && m.Join == s.Joins && s.Awaited.Has(e.From):
 		s.Awaited.Remove(e.From)
 		if s.Epoch.before(m.Epoch) {
 			s.Epoch = m.Epoch

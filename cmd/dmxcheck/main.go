@@ -26,6 +26,8 @@ var app = cli.App{
 		system.Of(protocols.Raymond{}),
 		system.Of(protocols.NaimiTrehel{}),
 		system.Of(protocols.FTRing{}),
+		system.Of(protocols.Lease{}),
+		system.Of(protocols.Redlock{}),
 	},
 	Source:  dmxcheck.Source,
 	Quizzes: []cli.Quiz{lamportQuiz, votingQuiz},
