@@ -18,8 +18,8 @@ func (r *runner) judge(step *system.Step, turned bool) bool {
 			return false
 		}
 	}
-	for i := len(r.open) - 1; i >= 0; i-- {
-		if p := &r.open[i].Property; p.MayBreak(turned, r.world) && !r.postpones(p) {
+	for i, t := range slices.Backward(r.open) {
+		if p := &t.Property; p.MayBreak(turned, r.world) && !r.postpones(p) {
 			r.try(i, *step)
 		}
 	}
