@@ -1,7 +1,8 @@
 // Package fieldbugs holds mistakes that were made in public implementations and
 // papers. Each protocol is correct until its Flaw is set, and each flaw is one or
 // two lines, marked where they are. The tests show that the checker finds them
-// all when it is told nothing but the number of nodes.
+// all when it is told nothing but the number of nodes. One more, in Maekawa's
+// rules of 1985, is built in as maekawa-1985.
 package fieldbugs
 
 import (

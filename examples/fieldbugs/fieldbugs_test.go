@@ -5,7 +5,9 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/examples/fieldbugs"
 	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
 var bugs = map[string]struct {
@@ -48,6 +50,16 @@ func TestRandomSearchAtFiveNodes(t *testing.T) {
 					explore.Nodes(5), explore.Random(), explore.Seed(seed), explore.Properties(bug.breaks))
 			}
 		})
+	}
+}
+
+// The default sets of three nodes hide this one.
+func TestMaekawa1985(t *testing.T) {
+	sets := protocols.VotingSets{model.SetOf(1, 2, 3), model.SetOf(2, 3), model.SetOf(1, 3)}
+	expect(t, system.Of(protocols.Maekawa1985{Sets: sets}), "deadlock", explore.Violated, explore.Nodes(3))
+	for seed := range uint64(3) {
+		expect(t, system.Of(protocols.Maekawa1985{}), "deadlock", explore.Violated,
+			explore.Nodes(5), explore.Random(), explore.Seed(seed), explore.Properties("deadlock"))
 	}
 }
 

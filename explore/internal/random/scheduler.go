@@ -13,10 +13,6 @@ const (
 	// PCT, probabilistic concurrency testing, gives each node a priority, and at a
 	// few random steps demotes the node that is running.
 	PCT
-	// PCTLinks is PCT with a priority for each link, exit and timer.
-	PCTLinks
-	// Fresh draws a new priority each time that something becomes ready.
-	Fresh
 	// Newest prefers what became ready last, so that effects outrun their causes.
 	Newest
 	// StarvedLinks serves some links only now and then, or when all else is done.
@@ -25,13 +21,13 @@ const (
 	StarvedNodes
 )
 
-var schedulerNames = [...]string{"uniform", "pct", "pct-links", "fresh", "newest", "starved-links", "starved-nodes"}
+var schedulerNames = [...]string{"uniform", "pct", "newest", "starved-links", "starved-nodes"}
 
 func (s Scheduler) String() string { return schedulerNames[s] }
 
 // Mix is what each run draws its scheduler from. docs/random-search.md has the
 // measurements behind it.
-var Mix = []Scheduler{Uniform, PCT, PCTLinks, Fresh, Newest, StarvedLinks, StarvedNodes}
+var Mix = []Scheduler{Uniform, Uniform, PCT, Newest, Newest, StarvedLinks, StarvedNodes}
 
 // Priorities are first drawn from the levels above this one. The rest are for
 // those that PCT demotes.
@@ -71,11 +67,11 @@ func (s *schedule) begin(kind Scheduler, length int) {
 	s.betweenUpsets = 1 + length/anyScale(s.rng, 16)
 	s.nextUpset = delay(s.rng, s.betweenUpsets)
 	switch kind {
-	case Uniform, Fresh, Newest:
+	case Uniform, Newest:
 		s.nextUpset = never
 	case PCT:
 		for i := range s.byReceiver {
-			s.byReceiver[i] = s.anyLevel()
+			s.byReceiver[i] = uint8(s.rng.IntN(firstDemoted))
 		}
 	case StarvedLinks:
 		s.starvedInEight = 1 + s.rng.IntN(4)
@@ -89,8 +85,6 @@ func (s *schedule) begin(kind Scheduler, length int) {
 	}
 }
 
-func (s *schedule) anyLevel() uint8 { return uint8(s.rng.IntN(firstDemoted)) }
-
 func (s *schedule) level(a actor) uint8 {
 	if a.source == exits && s.lingers {
 		return lowest
@@ -98,8 +92,6 @@ func (s *schedule) level(a actor) uint8 {
 	switch s.kind {
 	case Uniform, Newest:
 		return 0
-	case Fresh:
-		return s.anyLevel()
 	case PCT:
 		return s.byReceiver[a.node]
 	case StarvedNodes:
@@ -107,9 +99,7 @@ func (s *schedule) level(a actor) uint8 {
 	}
 	drawn := &s.byActor[a.index()]
 	if *drawn == 0 {
-		if *drawn = 1; s.kind == PCTLinks {
-			*drawn += s.anyLevel()
-		} else if s.rng.IntN(8) < s.starvedInEight {
+		if *drawn = 1; s.rng.IntN(8) < s.starvedInEight {
 			*drawn++
 		}
 	}
@@ -132,35 +122,21 @@ func (s *schedule) choose(now int) actor {
 		if s.kind == StarvedLinks || s.kind == StarvedNodes {
 			return s.last(s.rng)
 		}
-		s.demote(s.first(s.rng))
+		s.demote(s.first(s.rng).node)
 	}
 	if s.kind == Newest {
 		return s.recent(s.rng)
 	}
-	a := s.first(s.rng)
-	if s.kind == Fresh {
-		s.renew(a)
-	}
-	return a
+	return s.first(s.rng)
 }
 
-func (s *schedule) demote(a actor) {
-	if s.kind == PCTLinks {
-		s.byActor[a.index()] = s.demoted + 1
-		s.renew(a)
-	} else {
-		s.byReceiver[a.node] = s.demoted
-		for source := range uint8(sources) {
-			s.renew(actor{a.node, source})
+func (s *schedule) demote(node uint8) {
+	s.byReceiver[node] = s.demoted
+	for source := range uint8(sources) {
+		if a := (actor{node, source}); s.has(a) {
+			s.remove(a)
+			s.add(a, s.level(a))
 		}
 	}
 	s.demoted = min(s.demoted+1, lowest)
-}
-
-// renew moves an actor that is on the agenda to the level that it has now.
-func (s *schedule) renew(a actor) {
-	if s.has(a) {
-		s.remove(a)
-		s.add(a, s.level(a))
-	}
 }

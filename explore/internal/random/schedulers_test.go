@@ -27,6 +27,7 @@ func knownBugs() []bug {
 	return []bug{
 		{"voting -n 10", "deadlock", system.Of(protocols.Voting{}), n(10)},
 		{"maekawa -n 13", "deadlock", system.Of(protocols.Maekawa{}), n(13)},
+		{"maekawa-1985 -n 5", "deadlock", system.Of(protocols.Maekawa1985{}), n(5)},
 		{"lamport -n 5 -net unordered", "mutex", system.Of(protocols.Lamport{}), unordered},
 		{"lamport -n 5 -opt release=head", "lamport-quiz", system.Of(protocols.Lamport{Release: "head"}), n(5)},
 		{"ricart-agrawala -n 5 -dups 1", "mutex", system.Of(protocols.RicartAgrawala{}), duplicate},
