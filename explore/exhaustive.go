@@ -2,7 +2,9 @@ package explore
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -48,11 +50,9 @@ func (p *plan) searchExhaustively(ctx context.Context, sys *system.System, chose
 	report.Entered = first.entered
 	if len(p.settings.Rounds) == 0 {
 		report.Settings.Rounds = nil
-		deeperEntered, err := x.deepen(ctx, sys, chosen, report.Results)
-		if err != nil {
+		if err := x.deepen(ctx, sys, chosen, report); err != nil {
 			return err
 		}
-		report.Entered = report.Entered || deeperEntered
 	}
 	if report.Has(Holds) && !report.Entered {
 		report.Warnings = append(report.Warnings, "no node ever entered the critical section, so what holds may hold only for that reason")
@@ -66,8 +66,9 @@ func (p *plan) searchExhaustively(ctx context.Context, sys *system.System, chose
 }
 
 // deepen checks what holds for more and more rounds, and replaces each result by
-// the last that is conclusive. It reports whether any node entered.
-func (x *exhaustive) deepen(ctx context.Context, sys *system.System, chosen []properties.Property, results []Result) (entered bool, err error) {
+// the last that is conclusive.
+func (x *exhaustive) deepen(ctx context.Context, sys *system.System, chosen []properties.Property, report *Report) (err error) {
+	results := report.Results
 	settings, budget := sys.Settings(), int64(deepeningBudget)
 	for rounds := 2; rounds <= deepestRounds && budget > 0 && ctx.Err() == nil; rounds++ {
 		var open []properties.Property
@@ -81,20 +82,22 @@ func (x *exhaustive) deepen(ctx context.Context, sys *system.System, chosen []pr
 		}
 		settings.Rounds = model.Rounds{rounds}
 		if sys, err = system.New(sys.Protocol(), settings); err != nil {
-			return false, err
+			return err
 		}
 		deeper, err := x.prove(ctx, sys, open, budget)
 		if err != nil {
-			return false, err
+			return err
 		}
 		for _, r := range deeper.results {
 			if r.Verdict != Incomplete {
 				results[slices.IndexFunc(results, func(old Result) bool { return old.Property == r.Property })] = r
+			} else if strings.HasPrefix(r.Stopped, untraced) {
+				report.Warnings = append(report.Warnings, fmt.Sprintf("%s, with %v: %s", r.Property, r.Rounds, r.Stopped))
 			}
 		}
-		entered, budget = entered || deeper.entered, budget-deeper.spent
+		report.Entered, budget = report.Entered || deeper.entered, budget-deeper.spent
 	}
-	return entered, nil
+	return nil
 }
 
 // usableMemory leaves a quarter to the rest of the machine or container.

@@ -98,13 +98,15 @@ func TestMistakesInAStep(t *testing.T) {
 		code func(s *scratch, out hostEffects)
 		want string
 	}{
-		"a panic":              {func(s *scratch, _ hostEffects) { s.Count = s.List[3] }, "panics: runtime error: index out of range.*" + here},
-		"a panic in a library": {func(s *scratch, _ hostEffects) { s.Count = slices.Min(s.List) }, "panics: slices.Min: empty list" + here},
-		"a nil pointer":        {func(s *scratch, _ hostEffects) { s.Next.Count++ }, "nil pointer dereference" + here},
-		"no such node":         {func(_ *scratch, out hostEffects) { out.Send(3, hostMessage{Kind: "HI"}) }, "sends HI to P3, but there is no such node" + here},
-		"node zero":            {func(_ *scratch, out hostEffects) { out.Send(0, hostMessage{Kind: "HI"}) }, "sends HI to none, but there is no such node"},
-		"no request":           {func(_ *scratch, out hostEffects) { out.Enter() }, "enters the critical section without a request" + here},
-		"a func in the state":  {func(s *scratch, _ hostEffects) { s.Any = func() {} }, `state that cannot be copied: its field Any is a func\.$`},
+		"a panic":                {func(s *scratch, _ hostEffects) { s.Count = s.List[3] }, "panics: runtime error: index out of range.*" + here},
+		"a panic in a library":   {func(s *scratch, _ hostEffects) { s.Count = slices.Min(s.List) }, "panics: slices.Min: empty list" + here},
+		"a nil pointer":          {func(s *scratch, _ hostEffects) { s.Next.Count++ }, "nil pointer dereference" + here},
+		"no such node":           {func(_ *scratch, out hostEffects) { out.Send(3, hostMessage{Kind: "HI"}) }, "sends HI to P3, but there is no such node" + here},
+		"node zero":              {func(_ *scratch, out hostEffects) { out.Send(0, hostMessage{Kind: "HI"}) }, "sends HI to none, but there is no such node"},
+		"no request":             {func(_ *scratch, out hostEffects) { out.Enter() }, "enters the critical section without a request" + here},
+		"overlapping slices":     {func(s *scratch, _ hostEffects) { s.List = []int{1, 2}; s.Any = s.List[1:] }, "its fields Any and List share memory"},
+		"a pointer into a slice": {func(s *scratch, _ hostEffects) { s.List = []int{1, 2}; s.Any = &s.List[1] }, "its fields Any and List share memory"},
+		"a func in the state":    {func(s *scratch, _ hostEffects) { s.Any = func() {} }, `state that cannot be copied: its field Any is a func\.$`},
 		"a channel in the state": {
 			func(s *scratch, _ hostEffects) { s.Next = &scratch{Any: make(chan int)} }, "its field Next.Any is a channel",
 		},

@@ -89,7 +89,7 @@ func (p *prover) search(purpose string, watch engine.Watch, run search, q engine
 	o := run(p.engine, q)
 	p.entered = p.entered || o.Entered
 	if run := o.Found[counterexamples.Mistake]; run != nil {
-		_, err := p.record(q.Goals[0], *run)
+		_, err := p.record(q.Goals[0], run.Run)
 		return o, cmp.Or(err, errNotRepeatable)
 	}
 	if err := p.engine.Audit(); err != nil {
@@ -136,10 +136,10 @@ func (p *prover) open(filter func(properties.Property) bool) []properties.Proper
 	return slices.DeleteFunc(slices.Clone(p.chosen), func(c properties.Property) bool { return p.result(c).Verdict != "" || !filter(c) })
 }
 
-func (p *prover) violated(property properties.Property, run counterexamples.Run, o engine.Outcome) error {
-	trace, err := p.record(property, run)
+func (p *prover) violated(property properties.Property, found engine.Finding) error {
+	trace, err := p.record(property, found.Run)
 	r := p.result(property)
-	r.Verdict, r.Trace, r.States, r.Reduced, r.Stopped = Violated, trace, o.States, false, ""
+	r.Verdict, r.Trace, r.States, r.Reduced, r.Stopped = Violated, trace, found.States, false, ""
 	return err
 }
 

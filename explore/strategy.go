@@ -20,6 +20,8 @@ const (
 	shortestBudget = 20_000_000
 )
 
+const untraced = "something does go wrong, but no trace of it was found: "
+
 func named(name string) func(properties.Property) bool {
 	return func(p properties.Property) bool { return p.Name == name }
 }
@@ -77,9 +79,9 @@ func (p *prover) nearestOutcome(watch engine.Watch, goals []properties.Property,
 		switch {
 		case err != nil:
 		case run != nil && goal.Name == properties.Starvation:
-			err = p.starvedByDeadlock(goal, *run, o)
+			err = p.starvedByDeadlock(goal, *run)
 		case run != nil:
-			err = p.violated(goal, *run, o)
+			err = p.violated(goal, *run)
 		case o.Complete:
 			err = p.proved(goal, o, false)
 		default:
@@ -136,7 +138,8 @@ func (p *prover) locate(watch engine.Watch, goals []properties.Property, fast se
 		p.closeEngine() // what it learned in a race that was cut short differs from run to run
 		o, err := p.search("tracing a violation of", watch, fast, engine.Query{Goals: []properties.Property{goal}, Paths: true})
 		if run := o.Found[goal.Name]; err == nil && run != nil {
-			err = p.violated(goal, counterexamples.Shrink(p.ctx, p.sys, goal, *run), o)
+			run.Run = counterexamples.Shrink(p.ctx, p.sys, goal, run.Run)
+			err = p.violated(goal, *run)
 		} else {
 			budget = 0
 		}
@@ -151,7 +154,7 @@ func (p *prover) locate(watch engine.Watch, goals []properties.Property, fast se
 			return err
 		case r.Verdict == "":
 			p.incomplete(goal, o)
-			r.Stopped = "something does go wrong, but no trace of it was found: " + r.Stopped
+			r.Stopped = untraced + r.Stopped
 		case r.Trace != nil && goal.Name != properties.Starvation && len(r.Trace.Steps) <= o.Depth+1:
 			r.Trace.Shortest = true
 		}
@@ -177,7 +180,7 @@ func (p *prover) proved(goal properties.Property, o engine.Outcome, reduced bool
 }
 
 // starvedByDeadlock reports the shortest deadlock, unless a lasso is shorter still.
-func (p *prover) starvedByDeadlock(goal properties.Property, run counterexamples.Run, found engine.Outcome) error {
+func (p *prover) starvedByDeadlock(goal properties.Property, run engine.Finding) error {
 	if !p.engine.Acyclic() {
 		o, err := p.lasso(goal, engine.Query{Budget: suspicionBudget}, len(run.Steps))
 		if err != nil || len(o.Found) > 0 {
@@ -185,7 +188,7 @@ func (p *prover) starvedByDeadlock(goal properties.Property, run counterexamples
 		}
 		run.Shortest = o.Complete
 	}
-	return p.violated(goal, run, found)
+	return p.violated(goal, run)
 }
 
 // lasso looks for a fair cycle on which a node starves, and reports it if there is one.
@@ -193,7 +196,7 @@ func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (eng
 	q.Goals = []properties.Property{goal}
 	o, err := p.search("looking for cycles that violate", engine.Plain, func(e *engine.Engine, q engine.Query) engine.Outcome { return e.Lasso(q, limit) }, q)
 	if run := o.Found[goal.Name]; err == nil && run != nil {
-		err = p.violated(goal, *run, o)
+		err = p.violated(goal, *run)
 	}
 	return o, err
 }

@@ -2,6 +2,7 @@
 package properties
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -46,6 +47,8 @@ func All(p system.Protocol) ([]Property, error) {
 		switch {
 		case rule.Name == "":
 			return nil, fmt.Errorf("a rule of %s has no name", p.About().Name)
+		case rule.Name == "mistake":
+			return nil, errors.New("no rule may be called \"mistake\", which is how a trace says that the protocol's code failed")
 		case rule.Role == 0:
 			return nil, fmt.Errorf("rule %q must set exactly one of Always, Never and Within", rule.Name)
 		case slices.ContainsFunc(all, func(p Property) bool { return p.Name == rule.Name }):

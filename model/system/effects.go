@@ -94,7 +94,7 @@ func (e *effects[S, M]) seal(m M) Value {
 	stored := &e.bodies.take(1, e.batch)[0]
 	*stored = m
 	body := Value{e.sys.protocol.messages, unsafe.Pointer(stored)}
-	if err := body.shape.Detach(body.at); err != nil {
+	if err := body.shape.Seal(body.at, e.sys.about.Clocked); err != nil {
 		misuse("sends a message that cannot be copied: %v", err)
 	}
 	return body
@@ -122,10 +122,8 @@ func (e *effects[S, M]) handle() {
 		m := Message{From: c.Node, Stamp: e.local.Clock, Body: e.toSelf[i]}
 		*vars = e.protocol.Step(*vars, eventOf[M](model.Deliver, c.Node, m, "", 0), e)
 	}
-	if !shape.AlwaysCopyable() {
-		if err := shape.Detach(unsafe.Pointer(vars)); err != nil {
-			misuse("returns a state that cannot be copied: %v", err)
-		}
+	if err := shape.Vet(unsafe.Pointer(vars), e.sys.about.Clocked); err != nil {
+		misuse("returns a state that cannot be copied: %v", err)
 	}
 	e.local.Vars = Value{shape, unsafe.Pointer(vars)}
 }

@@ -2,6 +2,7 @@ package system
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -17,18 +18,31 @@ const (
 	patience = 30
 )
 
+var endless = "never returns: it was still running after " + (patience * tick).String()
+
 // watch knows a system's Steppers, and the mistakes that running a step once
 // would not show.
 type watch struct {
 	mu       sync.Mutex
 	steppers []*sighting
 	mistakes atomic.Pointer[map[string]*Mistake]
+	// Rules are counted together, whichever goroutine judges them.
+	rulesBegun, rulesEnded atomic.Uint64
 }
 
 type sighting struct {
 	stepper weak.Pointer[Stepper]
 	calls   uint64
 	ticks   int
+}
+
+// outOfPatience is told at each tick how far a count of calls has got, and whether
+// one is running.
+func (s *sighting) outOfPatience(calls uint64, running bool) bool {
+	if s.ticks++; !running || calls != s.calls {
+		s.calls, s.ticks = calls, 0
+	}
+	return s.ticks == patience
 }
 
 func (w *watch) add(st *Stepper) {
@@ -50,9 +64,7 @@ func (w *watch) stuck() (calls []Call) {
 		if st == nil {
 			continue
 		}
-		if now := st.calls.Load(); now%2 == 0 || now != s.calls {
-			s.calls, s.ticks = now, 0
-		} else if s.ticks++; s.ticks == patience {
+		if now := st.calls.Load(); s.outOfPatience(now, now%2 == 1) {
 			calls = append(calls, st.call)
 		}
 	}
@@ -101,15 +113,18 @@ func Guard[T any](ctx context.Context, s *System, job func(context.Context) (T, 
 			value, err := job(ctx)
 			done <- outcome{value, err}
 		}()
-		for {
+		for rules := (sighting{}); ; {
 			select {
 			case result := <-done:
 				return result, true
 			case <-ticker.C:
 			}
+			if ended := s.watch.rulesEnded.Load(); rules.outOfPatience(ended, s.watch.rulesBegun.Load() > ended) {
+				return outcome{err: errors.New("one of the rules " + endless)}, true
+			}
 			stuck := s.watch.stuck()
 			for _, c := range stuck {
-				_ = s.remember(c, "never returns: it was still running after "+(patience*tick).String())
+				_ = s.remember(c, endless)
 			}
 			if stuck != nil {
 				return outcome{}, false

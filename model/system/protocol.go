@@ -53,7 +53,7 @@ func Of[S, M any](p model.Protocol[S, M]) Protocol {
 	wrapped.err = cmp.Or(
 		mistyped[model.Describer](wrapped.value), mistyped[model.Validator](wrapped.value),
 		mistyped[model.Initializer[S, M]](wrapped.value), mistyped[model.Ruler[S, M]](wrapped.value),
-		mistyped[model.Prompter[S]](wrapped.value), wrapped.checkOptions())
+		mistyped[model.Prompter[S]](wrapped.value), wrapped.checkOptions(), wrapped.vars.CheckTags())
 	return wrapped
 }
 

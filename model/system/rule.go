@@ -54,7 +54,9 @@ type Moment struct {
 
 // Judge reports whether the rule is broken. Its only error is a [*Mistake].
 func (r Rule) Judge(m Moment) (broken bool, err error) {
+	m.System.watch.rulesBegun.Add(1)
 	defer func() {
+		m.System.watch.rulesEnded.Add(1)
 		if cause := recover(); cause != nil {
 			err = &Mistake{fmt.Sprintf("rule %q", r.Name), describePanic(cause)}
 		}

@@ -50,12 +50,18 @@ type Outcome struct {
 	// Entered is whether any node was ever inside.
 	Entered bool
 	// Found has the goals that were met, and perhaps [counterexamples.Mistake]. A
-	// run is nil unless paths were asked for.
-	Found map[string]*counterexamples.Run
+	// finding is nil unless paths were asked for.
+	Found map[string]*Finding
 	// Complete is whether the search visited all that it should.
 	Complete bool
 	// Stopped is the limit that ended it, if one did.
 	Stopped error
+}
+
+// A Finding is a run that meets a goal, and how many states it took to find it.
+type Finding struct {
+	counterexamples.Run
+	States int64
 }
 
 // New returns an Engine, which must be closed.
@@ -74,9 +80,11 @@ func (e *Engine) Close() {
 }
 
 // conduct runs a search and sums it up.
-func (s *search) conduct(run func(found map[string]*counterexamples.Run)) Outcome {
-	o := Outcome{Found: map[string]*counterexamples.Run{}}
-	o.Stopped = attempt(func() { run(o.Found) })
+func (s *search) conduct(run func(found map[string]*Finding)) Outcome {
+	o := Outcome{Found: map[string]*Finding{}}
+	if o.Stopped = attempt(func() { run(o.Found) }); o.Stopped != nil {
+		s.depth = 0 // a goal may have been met, and its run lost
+	}
 	reason := s.stopped.Load()
 	if o.Stopped == nil && reason != nil && !errors.Is(*reason, errFound) {
 		o.Stopped = *reason
@@ -86,7 +94,7 @@ func (s *search) conduct(run func(found map[string]*counterexamples.Run)) Outcom
 }
 
 // retrace adds the goals that were met, with their runs if there are paths.
-func (c *crew) retrace(found map[string]*counterexamples.Run, shortest bool) {
+func (c *crew) retrace(found map[string]*Finding, shortest bool) {
 	for goal, at := range c.hits {
 		if !c.paths {
 			found[goal] = nil
@@ -98,13 +106,13 @@ func (c *crew) retrace(found map[string]*counterexamples.Run, shortest bool) {
 		} else if at.oneMore {
 			t.finish(nil)
 		}
-		found[goal] = &counterexamples.Run{Steps: t.steps, Shortest: shortest}
+		found[goal] = &Finding{counterexamples.Run{Steps: t.steps, Shortest: shortest}, int64(at.state)}
 	}
 }
 
 // by conducts a search in which one crew visits states in some order.
 func (s *search) by(visit func(*crew), shortest bool) Outcome {
-	return s.conduct(func(found map[string]*counterexamples.Run) {
+	return s.conduct(func(found map[string]*Finding) {
 		c := s.newCrew()
 		defer c.set.free()
 		visit(c)
@@ -165,7 +173,7 @@ func (e *Engine) Lasso(q Query, limit int) Outcome {
 	if limit == 0 {
 		limit = math.MaxInt
 	}
-	return c.conduct(func(found map[string]*counterexamples.Run) {
+	return c.conduct(func(found map[string]*Finding) {
 		// The states may have no end, so look at what there is from time to time.
 		for wanted := 1 << 10; ; wanted = 8 * g.Len() {
 			complete, err := g.Extend(wanted)
@@ -182,7 +190,8 @@ func (e *Engine) Lasso(q Query, limit int) Outcome {
 				for _, edge := range best.cycle {
 					t.follow(g, edge)
 				}
-				found[properties.Starvation] = &counterexamples.Run{Steps: t.steps, Cycle: len(best.cycle), Shortest: best.shortest && covered}
+				run := counterexamples.Run{Steps: t.steps, Cycle: len(best.cycle), Shortest: best.shortest && covered}
+				found[properties.Starvation] = &Finding{run, c.states.Load()}
 				c.stop(errFound)
 				return
 			}

@@ -21,9 +21,12 @@ func (e *GrowthError) Error() string {
 // longText is a length at which a variable costs too much memory to go on for long.
 const longText = 1500
 
+// manyLocals is more states of one node than a 16-bit counter explains.
+const manyLocals = 1 << 17
+
 // measure sizes a variable by the largest number in it, or by its length.
-func measure(value string) float64 {
-	if len(value) > longText {
+func measure(value string, byLength bool) float64 {
+	if byLength || len(value) > longText {
 		return float64(len(value))
 	}
 	size := float64(len(value) / 4)
@@ -37,14 +40,14 @@ func measure(value string) float64 {
 
 // growing returns the variable of the node, or else of the messages to it, that has
 // grown steadily past a size.
-func (s *site) growing(beyond int) *GrowthError {
-	if f := steadiest(s.reached, beyond, func(l *local) []system.Field { return l.Vars.Fields() }); f != nil {
+func (s *site) growing(beyond int, byLength bool) *GrowthError {
+	if f := steadiest(s.reached, beyond, byLength, func(l *local) []system.Field { return l.Vars.Fields() }); f != nil {
 		return &GrowthError{fmt.Sprintf("the field %s of %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}
 	}
 	if int(s.messages.last.Load()) < beyond {
 		return nil // too few kinds of message for one to have grown that far
 	}
-	f := steadiest(s.inboxes, beyond, func(in inbox) (fields []system.Field) {
+	f := steadiest(s.inboxes, beyond, byLength, func(in inbox) (fields []system.Field) {
 		for _, id := range in.messages {
 			if m := s.messages.at(id); !m.IsNotice() {
 				fields = append(fields, m.Body.Fields()...)
@@ -60,7 +63,7 @@ func (s *site) growing(beyond int) *GrowthError {
 
 // steadiest returns the largest field beyond a size that grew from the first quarter
 // of the items to the first half, and again to all of them.
-func steadiest[T any](items []T, beyond int, fields func(T) []system.Field) (worst *system.Field) {
+func steadiest[T any](items []T, beyond int, byLength bool, fields func(T) []system.Field) (worst *system.Field) {
 	const (
 		samples = 200
 		// The largest of some hashes creeps up too, but not by this much.
@@ -71,7 +74,7 @@ func steadiest[T any](items []T, beyond int, fields func(T) []system.Field) (wor
 		largest, grew := maps.Clone(before), map[string]bool{}
 		for _, item := range items[max(0, end-samples):end] {
 			for _, f := range fields(item) {
-				size := measure(f.Value)
+				size := measure(f.Value, byLength)
 				if largest[f.Name] = max(largest[f.Name], size); size <= factor*before[f.Name] {
 					continue
 				}
@@ -100,7 +103,7 @@ func (c *catalog) ordinarySize() int {
 // Growing returns what was still growing when a search stopped, if anything was.
 func (e *Engine) Growing() *GrowthError {
 	for _, s := range e.sites {
-		if growth := s.growing(e.ordinarySize()); growth != nil {
+		if growth := s.growing(e.ordinarySize(), false); growth != nil {
 			return growth
 		}
 	}
@@ -125,9 +128,9 @@ func (s *site) outgrown() *GrowthError {
 	if known < max(2*s.checked, 4096) {
 		return nil
 	}
-	s.checked = known
-	if s.sys.Unbounded() {
-		return s.growing(100)
+	// A counter that wraps round looks the same for a while, so give it room to.
+	if s.checked = known; known < manyLocals {
+		return s.growing(longText, true)
 	}
-	return s.growing(1000 + 10*s.ordinarySize())
+	return s.growing(256+10*s.ordinarySize(), false)
 }

@@ -3,11 +3,13 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
-// maxInbox is far more messages than await a node in a system that can be searched.
-const maxInbox = 500
+// spareInbox is far more messages than await a node in a system that can be
+// searched, beyond the few that each request may leave.
+const spareInbox = 400
 
 // emptyInbox is the first that a site interns.
 const emptyInbox id = 1
@@ -40,8 +42,8 @@ func (s *site) sortedInbox(messages []id) id {
 	if known, ok := s.inboxOf[string(s.key)]; ok {
 		return known
 	}
-	if len(messages) > maxInbox {
-		panic(halt{&GrowthError{"the number of messages in flight to " + s.node.String(), "500"}})
+	if len(messages) > spareInbox && len(messages) > spareInbox+4*s.ordinarySize() {
+		panic(halt{&GrowthError{"the number of messages in flight to " + s.node.String(), strconv.Itoa(len(messages))}})
 	}
 	record := inbox{messages: slices.Clone(messages)}
 	for _, m := range messages {

@@ -156,8 +156,12 @@ func (c *crew) reprove(final bool) bool {
 
 // forget drops what is known about where a unit leads.
 func (sp *space) forget(u id) {
-	sp.units.Items[u].moves.Store(0)
-	for ; u != 0; u = sp.units.Items[u].more.Load() {
-		clear(sp.units.Items[u].changes[:])
+	at := &sp.units.Items[u]
+	at.moves.Store(0)
+	clear(at.changes[:])
+	for i := range at.more {
+		if more := at.more[i].Load(); more != 0 {
+			sp.forget(more)
+		}
 	}
 }

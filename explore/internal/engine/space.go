@@ -44,8 +44,9 @@ type unit struct {
 	census census
 	// moves is where the unit's start, or 0 until they are needed.
 	moves atomic.Uint32
-	// more is a unit that serves only to continue changes.
-	more atomic.Uint32
+	// more are units that serve only to continue changes, in a tree that branches on
+	// the bits of the change.
+	more [2]atomic.Uint32
 	// changes has a parcel or a renumbering in each high half, and the unit that
 	// results in the low half.
 	changes [6]atomic.Uint64
@@ -214,7 +215,7 @@ func (sp *space) listMoves(slot int, u id) id {
 // changed returns what a parcel, or a renumbering, turns a unit into.
 func (sp *space) changed(slot, u, change id) id {
 	units := sp.units.Items
-	for at := u; at != 0; at = units[at].more.Load() {
+	for at, path := u, change; at != 0; at, path = units[at].more[path%2].Load(), path/2 {
 		changes := &units[at].changes
 		for i := range changes {
 			if entry := changes[i].Load(); id(entry>>32) == change {
@@ -234,16 +235,18 @@ func (sp *space) learnChange(s *site, u, change id) id {
 	} else {
 		result = sp.settle(s, u, d.local, s.with(d.inbox, change))
 	}
-	for at := &sp.units.Items[u]; ; at = &sp.units.Items[at.more.Load()] {
+	for at, path := &sp.units.Items[u], change; ; path /= 2 {
 		for i := range at.changes {
 			if entry := at.changes[i].Load(); entry == 0 || id(entry>>32) == change {
 				at.changes[i].Store(uint64(change)<<32 | uint64(result))
 				return result
 			}
 		}
-		if at.more.Load() == 0 {
-			at.more.Store(sp.newUnit(s))
+		more := &at.more[path%2]
+		if more.Load() == 0 {
+			more.Store(sp.newUnit(s))
 		}
+		at = &sp.units.Items[more.Load()]
 	}
 }
 

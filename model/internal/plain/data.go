@@ -48,12 +48,12 @@ var (
 
 // SortOf returns that of a type's values. It is Absent for a pointer or interface.
 func SortOf(t reflect.Type) Sort {
-	switch t {
-	case nodeType:
+	switch {
+	case t == nodeType:
 		return Node
-	case stampType:
+	case isStamp(t):
 		return Stamp
-	case setType:
+	case t == setType:
 		return List
 	}
 	switch kind := t.Kind(); {

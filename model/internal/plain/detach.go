@@ -51,6 +51,13 @@ type detacher struct {
 	wanted   content
 	copies   map[referent]unsafe.Pointer // nil while the copy is being made
 	depth    int
+	// held is what was found inside interfaces.
+	held content
+
+	// For Vet: the memory seen so far, and the outermost field being looked at.
+	vetting  bool
+	spans    []span
+	field    string
 	followed int // pointers and maps
 }
 
@@ -58,12 +65,15 @@ func (d *detacher) detach(s *Shape, p unsafe.Pointer) *UncopyableError {
 	switch {
 	case s.contents&d.wanted == 0:
 		return nil
-	case s.typ == stampType:
+	case s.isStamp:
 		reading := (*clock.Reading)(p)
 		*reading = clock.At(d.renumber(reading.Ticks()))
 		return nil
 	case s.kind == reflect.Struct:
 		for _, f := range s.fields {
+			if d.depth == 0 {
+				d.field = f.name
+			}
 			if err := d.detach(f.shape, unsafe.Add(p, f.offset)); err != nil {
 				if d.depth < 8 { // a cycle's path would be endless
 					err.Field = "." + f.name + err.Field
@@ -74,7 +84,7 @@ func (d *detacher) detach(s *Shape, p unsafe.Pointer) *UncopyableError {
 		return nil
 	case s.kind == reflect.Array:
 		return d.elements(s, p)
-	case isNil(p):
+	case isNil(p) || s.typ == sentinelType:
 		return nil
 	}
 	if d.depth++; d.depth > maxDepth {
@@ -91,6 +101,7 @@ func (d *detacher) reference(s *Shape, p unsafe.Pointer) *UncopyableError {
 	case reflect.Slice:
 		// Growing a full slice moves it, in one allocation.
 		v := s.at(p)
+		d.note(v.UnsafePointer(), uintptr(v.Len())*s.elem.size)
 		if v.SetCap(v.Len()); v.Len() > 0 {
 			v.Grow(1)
 		}
@@ -99,6 +110,7 @@ func (d *detacher) reference(s *Shape, p unsafe.Pointer) *UncopyableError {
 		held := s.at(p).Elem()
 		shape := ShapeOf(held.Type())
 		spilled := shape.spill(held)
+		d.held |= shape.contents
 		err := d.detach(shape, spilled)
 		s.at(p).Set(shape.at(spilled))
 		return err
@@ -143,6 +155,7 @@ func (d *detacher) once(s *Shape, p unsafe.Pointer) (err *UncopyableError) {
 	if s.kind == reflect.Map {
 		err = d.entries(s, s.at(p))
 	} else {
+		d.note(*address, s.elem.size)
 		*address = s.elem.spill(s.elem.at(*address))
 		err = d.detach(s.elem, *address)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unsafe"
+
+	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // A Field is one named part of a value, as text.
@@ -62,7 +64,9 @@ func (s *Shape) Headline(p unsafe.Pointer) string {
 
 // Format prints the value at p on one line.
 func (s *Shape) Format(p unsafe.Pointer) string {
-	s, p = s.concrete(p)
+	if s, p = s.concrete(p); s.isStamp {
+		return (*model.Stamp)(p).String()
+	}
 	if stringer := s.stringer(p); stringer != nil {
 		return fmt.Sprint(stringer) // which survives a panic in String
 	}

@@ -7,6 +7,7 @@
 package plain
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"sync"
@@ -25,6 +26,8 @@ type Shape struct {
 	key, elem *Shape
 	fields    []field
 	contents  content
+	isStamp   bool // a model.Stamp, or a type defined as one
+	spans     int
 }
 
 type field struct {
@@ -41,11 +44,14 @@ const (
 	stamps
 	maps
 	interfaces
+	durables
 	hazards // anything that may turn out not to be copyable
 )
 
 var (
 	stampType = reflect.TypeFor[model.Stamp]()
+	// Errors from errors.New never change, and are compared by address.
+	sentinelType = reflect.TypeOf(errors.New(""))
 
 	shapes    sync.Map // reflect.Type to finished *Shape
 	building  sync.Mutex
@@ -64,6 +70,9 @@ func ShapeOf(t reflect.Type) *Shape {
 	for _, s := range fresh {
 		s.contents = s.gather(map[*Shape]bool{})
 	}
+	for _, s := range fresh {
+		s.spans = s.countSpans()
+	}
 	for t, s := range fresh {
 		shapes.Store(t, s)
 	}
@@ -79,6 +88,7 @@ func build(t reflect.Type, fresh map[reflect.Type]*Shape) *Shape {
 	}
 	s := &Shape{typ: t, kind: t.Kind(), size: t.Size(), name: fmt.Sprint(t, "#", namesakes[t.String()])}
 	namesakes[t.String()]++
+	s.isStamp = isStamp(t)
 	fresh[t] = s
 	switch s.kind {
 	case reflect.Struct:
@@ -92,6 +102,8 @@ func build(t reflect.Type, fresh map[reflect.Type]*Shape) *Shape {
 	}
 	return s
 }
+
+func isStamp(t reflect.Type) bool { return t.Kind() == reflect.Struct && t.ConvertibleTo(stampType) }
 
 // gather finds the contents of s. Shapes that are being visited map to true.
 func (s *Shape) gather(visiting map[*Shape]bool) (found content) {
@@ -115,10 +127,13 @@ func (s *Shape) gather(visiting map[*Shape]bool) (found content) {
 	case reflect.Pointer, reflect.Func, reflect.Chan, reflect.UnsafePointer:
 		found = references | hazards
 	}
-	if s.typ == stampType {
+	if s.isStamp {
 		found = stamps
 	}
-	for _, f := range s.fields {
+	for i, f := range s.fields {
+		if _, tagged := s.typ.Field(i).Tag.Lookup("dmx"); tagged {
+			found |= durables
+		}
 		found |= f.shape.gather(visiting)
 	}
 	return found | s.key.gather(visiting) | s.elem.gather(visiting)
@@ -132,9 +147,6 @@ func (s *Shape) HasStamps() bool { return s.contents&stamps != 0 }
 
 // MayHoldMaps reports whether a value may hold a map.
 func (s *Shape) MayHoldMaps() bool { return s.contents&(maps|interfaces) != 0 }
-
-// AlwaysCopyable reports whether [Shape.Detach] cannot fail.
-func (s *Shape) AlwaysCopyable() bool { return s.contents&hazards == 0 }
 
 // Durable returns a copy of the value at base in which the fields tagged
 // `dmx:"durable"` are those of the value at p. A nil base is the zero value.
