@@ -24,9 +24,11 @@ type LeaseMessage struct {
 // A resource is what a lease protects: a value on a helper node. A client sends
 // READ as it enters and WRITE as it exits, and gives the lock back after DONE.
 type resource struct {
-	// Version counts the writes accepted, and Readers have read the latest.
+	// Version counts the writes accepted.
 	Version int
-	Readers model.Set
+	// Readers have read the value and not yet written. For those that are Stale,
+	// another has written since. Only the scenarios depend on these.
+	Readers, Stale model.Set
 	// Fence is the highest fencing token seen. The client breaks a tie.
 	Fence  int
 	Fencer model.Node
@@ -35,6 +37,8 @@ type resource struct {
 // serve handles a READ or WRITE. With fencing, it refuses one whose token is
 // lower than another that it has seen.
 func (r *resource) serve(e model.Event[LeaseMessage], out model.Effects[LeaseMessage], fencing bool) {
+	r.Readers.Remove(e.From)
+	r.Stale.Remove(e.From)
 	if e.Msg.Kind == write {
 		out.Send(e.From, LeaseMessage{done, e.Msg.Number, e.Msg.Session})
 	}
@@ -47,7 +51,7 @@ func (r *resource) serve(e model.Event[LeaseMessage], out model.Effects[LeaseMes
 	if e.Msg.Kind == read {
 		r.Readers.Add(e.From)
 	} else {
-		r.Version, r.Readers = r.Version+1, model.Set{}
+		r.Version, r.Stale = r.Version+1, r.Readers
 	}
 }
 
@@ -57,8 +61,8 @@ func resourceRules[S any](of func(S) resource) []model.Rule[S, LeaseMessage] {
 	accepted := func(t transition) bool { return of(t.After.Vars(t.Node)).Version > of(t.Before.Vars(t.Node)).Version }
 	return []model.Rule[S, LeaseMessage]{{
 		Name:  "resource",
-		Says:  "the resource never accepts a write from a client that has not read its latest value",
-		Never: func(t transition) bool { return accepted(t) && !of(t.Before.Vars(t.Node)).Readers.Has(t.Event.From) },
+		Says:  "the resource never accepts a write from a client whose read is out of date",
+		Never: func(t transition) bool { return accepted(t) && of(t.Before.Vars(t.Node)).Stale.Has(t.Event.From) },
 	}, {
 		Name: "writes-accepted",
 		Says: "the resource never refuses a write",

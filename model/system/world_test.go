@@ -223,7 +223,7 @@ func TestTheDetectorReportsACrashAfterTheLastMessage(t *testing.T) {
 }
 
 func TestAFalseAlarmLooksLikeATrueOne(t *testing.T) {
-	s := start(t, puppet{about: model.About{Detector: true}}, model.Settings{Nodes: 2, Faults: model.Faults{Suspicions: 1}})
+	s := start(t, puppet{model.About{Detector: true}, script{}}, model.Settings{Nodes: 2, Faults: model.Faults{Suspicions: 1}})
 	s.offers(model.FalseAlarm, "P1 false-alarm P2", "P2 false-alarm P1")
 	s.do("P2 false-alarm P1")
 	s.hasSeen(2, "suspect from P1")
@@ -261,6 +261,12 @@ func TestLeaveAndJoin(t *testing.T) {
 	s.hasSeen(3, "founders {P1,P2}", "join")
 	s.offers(model.Deliver, "P1 deliver hello", "P1 deliver bye")
 	s.offers(model.Suspect, "P1 suspect P2", "P3 suspect P2")
+}
+
+func TestANewcomerNoticesThoseYetToJoin(t *testing.T) {
+	s := start(t, puppet{model.About{Detector: true}, script{}}, model.Settings{Nodes: 3, Faults: model.Faults{Joins: 2}})
+	s.do("P2 join")
+	s.offers(model.Suspect, "P2 suspect P3")
 }
 
 // gossip learns all that its prompter has seen.
