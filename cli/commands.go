@@ -15,6 +15,7 @@ func (s *session) commands() []command {
 	all := []command{
 		listCommand(),
 		quizCommand(),
+		costsCommand(),
 		replayCommand(),
 		stepCommand(),
 		historyCommand(),

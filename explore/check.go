@@ -38,11 +38,7 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	p = sys.Protocol()
-	report := &Report{Protocol: sys.About().Name, Options: p.ChangedOptions(), Settings: sys.Settings(), Warnings: sys.Warnings()}
-	for _, bound := range properties.Bounds(p) {
-		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))
-	}
+	report := newReport(sys)
 	search := plan.searchExhaustively
 	if plan.random.on {
 		search = plan.searchRandomly
@@ -51,6 +47,16 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 		return nil, err
 	}
 	return report, nil
+}
+
+// newReport says what is assumed, and has no results yet.
+func newReport(sys *system.System) *Report {
+	p := sys.Protocol()
+	report := &Report{Protocol: sys.About().Name, Options: p.ChangedOptions(), Settings: sys.Settings(), Warnings: sys.Warnings()}
+	for _, bound := range properties.Bounds(p) {
+		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))
+	}
+	return report
 }
 
 // Resolve returns what [Run] would search, and for which properties.

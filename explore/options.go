@@ -20,6 +20,8 @@ type plan struct {
 	tally     bool
 	progress  func(Progress)
 	random    randomPlan
+
+	costBudget int
 }
 
 // Settings sets all the bounds and assumptions at once.

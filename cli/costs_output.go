@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/version"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/properties"
+)
+
+var tableProperties = []string{properties.Mutex, properties.Deadlock, properties.Starvation, properties.FIFO}
+
+// The marks on a cell.
+const (
+	markPartial = "?"
+	markStuck   = "!"
+)
+
+// costText is "3", "2-4", "1-inf", or "-" where there is nothing to measure.
+func costText(c explore.Cost) string {
+	number := func(x float64) string { return strconv.FormatFloat(math.Round(x*100)/100, 'f', -1, 64) }
+	text := number(c.Least)
+	switch {
+	case !c.Found && c.Partial:
+		text = ""
+	case !c.Found:
+		text = "-"
+	case c.Unbounded:
+		text += "-inf"
+	case c.Most > c.Least:
+		text += "-" + number(c.Most)
+	}
+	if c.Partial {
+		text += markPartial
+	}
+	if c.Stuck {
+		text += markStuck
+	}
+	return text
+}
+
+// mostText is costText for a cost whose least is of no interest.
+func mostText(c explore.Cost) string {
+	if c.Unbounded {
+		return "inf"
+	}
+	c.Least = c.Most
+	return costText(c)
+}
+
+func (r costRow) cells() []string {
+	cells := []string{
+		printable.Line(r.protocol), r.Verdicts.Settings.Network.String(), costText(r.Alone.Messages), costText(r.Contended),
+		costText(r.Alone.ClientDelay), costText(r.SyncDelay), mostText(r.Overtaken),
+	}
+	for _, name := range tableProperties {
+		verdict := r.Verdicts.Result(name).Verdict
+		if verdict == explore.Incomplete {
+			verdict = markPartial
+		}
+		cells = append(cells, string(verdict))
+	}
+	return cells
+}
+
+func (s *session) writeCosts(rows []costRow, markdown bool) {
+	measured := slices.DeleteFunc(slices.Clone(rows), func(r costRow) bool { return r.err != nil })
+	table := [][]string{append([]string{"protocol", "network", "alone", "contended", "client", "sync", "overtaken"}, tableProperties...)}
+	for _, r := range measured {
+		table = append(table, r.cells())
+	}
+	heading := strings.Replace(measured[0].Verdicts.Settings.String(), measured[0].Verdicts.Settings.Network.String()+" network, ", "", 1)
+	if len(rows) == 1 {
+		heading = assumptions(rows[0].Verdicts)
+	}
+	notes := append(costLegend(measured[0], table[1:]), costRemarks(rows)...)
+	if markdown {
+		s.writeMarkdownTable(heading, table, notes)
+		return
+	}
+	s.printf("%s\n\n", heading)
+	aligned := newTable(s.stdout)
+	for _, cells := range table {
+		fmt.Fprintln(aligned, strings.Join(cells, "\t"))
+	}
+	aligned.Flush()
+	s.printf("\n")
+	for _, n := range notes {
+		s.paragraph(fmt.Sprintf("%-10s ", printable.Line(n.about)), n.text)
+	}
+}
+
+type costNote struct{ about, text string }
+
+func costLegend(first costRow, table [][]string) []costNote {
+	rounds := first.Verdicts.Settings.Rounds.String()
+	notes := []costNote{
+		{"alone", "messages for a first or second request that meets no other; each takes one hop"},
+		{"contended", "messages per entry, averaged over a run, in any ordering of " + rounds},
+		{"client", "hops from such a lone request to its entry"},
+		{"sync", "hops from an exit to the entry of the one node that waits"},
+		{"overtaken", "most entries by later requests while one waits, in " + first.OvertakenRounds.String()},
+		{"verdicts", "for " + rounds},
+	}
+	for _, n := range []costNote{
+		{"inf", "unbounded"},
+		{markStuck, "some runs never serve a request; they are left out"},
+		{markPartial, "not all runs fit the limits: figures are from real runs, but others may cost less or more. Try a larger -budget, or fewer -requesters"},
+	} {
+		if slices.ContainsFunc(table, func(cells []string) bool { return strings.Contains(strings.Join(cells[2:], " "), n.about) }) {
+			notes = append(notes, n)
+		}
+	}
+	return notes
+}
+
+// costRemarks are what the table has no column for.
+func costRemarks(rows []costRow) (notes []costNote) {
+	for _, r := range rows {
+		remark := func(about, text string) { notes = append(notes, costNote{about, r.protocol + ": " + text}) }
+		if r.err != nil {
+			remark("left out", r.err.Error())
+			continue
+		}
+		for _, warning := range r.Verdicts.Warnings {
+			remark("warning", warning)
+		}
+		for _, bound := range r.Verdicts.Bounds {
+			remark("bounds", "verdicts cover only states in which "+bound)
+		}
+		for _, result := range r.Verdicts.Results {
+			if !slices.Contains(tableProperties, result.Property) {
+				remark("also", result.Property+" "+string(result.Verdict))
+			}
+		}
+		if r.First != r.Second && !r.Second.Messages.Partial {
+			remark("note", fmt.Sprintf("alone %s and client %s for the first request, %s and %s for the second",
+				costText(r.First.Messages), costText(r.First.ClientDelay), costText(r.Second.Messages), costText(r.Second.ClientDelay)))
+		}
+	}
+	return notes
+}
+
+var markdownEscapes = strings.NewReplacer(
+	`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "<", `\<`, "[", `\[`, "&", `\&`, "~", `\~`, "#", `\#`, "\n", " ")
+
+func (s *session) writeMarkdownTable(heading string, table [][]string, notes []costNote) {
+	s.printf("%s\n\n", markdownEscapes.Replace(heading))
+	for i, cells := range table {
+		for _, cell := range cells {
+			s.printf("| %s ", markdownEscapes.Replace(cell))
+		}
+		if s.printf("|\n"); i == 0 {
+			s.printf("%s|\n", strings.Repeat("|---", len(cells)))
+		}
+	}
+	s.printf("\n")
+	for _, n := range notes {
+		s.printf("- `%s`: %s\n", n.about, markdownEscapes.Replace(printable.Line(n.text)))
+	}
+}
+
+// The names in these types are promises to scripts.
+
+type costTableJSON struct {
+	Version string        `json:"version"`
+	Budget  int           `json:"budget"`
+	Rows    []costRowJSON `json:"protocols"`
+}
+
+type costRowJSON struct {
+	Protocol        string              `json:"protocol"`
+	Error           string              `json:"error,omitempty"`
+	Costs           map[string]costJSON `json:"costs,omitempty"`
+	OvertakenRounds model.Rounds        `json:"overtaken_rounds,omitempty"`
+	Check           *reportJSON         `json:"check,omitempty"`
+}
+
+type costJSON struct {
+	Least     *float64 `json:"least"`
+	Most      *float64 `json:"most"`
+	Unbounded bool     `json:"unbounded"`
+	Complete  bool     `json:"complete"`
+	Stuck     bool     `json:"stuck"`
+}
+
+func costAsJSON(c explore.Cost) costJSON {
+	j := costJSON{Unbounded: c.Unbounded, Complete: !c.Partial, Stuck: c.Stuck}
+	if c.Found {
+		j.Least = &c.Least
+	}
+	if c.Found && !c.Unbounded {
+		j.Most = &c.Most
+	}
+	return j
+}
+
+func costsAsJSON(rows []costRow, budget int) costTableJSON {
+	table := costTableJSON{Version: version.Number, Budget: budget}
+	for _, r := range rows {
+		if r.err != nil {
+			table.Rows = append(table.Rows, costRowJSON{Protocol: r.protocol, Error: r.err.Error()})
+			continue
+		}
+		table.Rows = append(table.Rows, costRowJSON{
+			Protocol: r.protocol, OvertakenRounds: r.OvertakenRounds, Check: new(findings{Report: r.Verdicts}.asJSON()),
+			Costs: map[string]costJSON{
+				"messages_alone": costAsJSON(r.Alone.Messages), "client_delay": costAsJSON(r.Alone.ClientDelay),
+				"messages_first": costAsJSON(r.First.Messages), "client_delay_first": costAsJSON(r.First.ClientDelay),
+				"messages_second": costAsJSON(r.Second.Messages), "client_delay_second": costAsJSON(r.Second.ClientDelay),
+				"messages_contended": costAsJSON(r.Contended), "sync_delay": costAsJSON(r.SyncDelay), "overtaken": costAsJSON(r.Overtaken),
+			},
+		})
+	}
+	return table
+}

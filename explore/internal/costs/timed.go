@@ -1,0 +1,196 @@
+package costs
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/model/system"
+)
+
+// A moment is a state of a run in which every message takes exactly one hop.
+type moment struct {
+	world *system.World
+	// due is the ID of the last message that arrives before the next hop begins.
+	due int
+	// sent is the ID of the last message so far.
+	sent int
+}
+
+func (m moment) waits() bool { return m.world.In(model.Waiting).Len() > 0 }
+
+func (m moment) key() string {
+	key, nodes := []byte(m.world.Fingerprint()), m.world.System().Nodes()
+	for _, to := range nodes {
+		for _, from := range nodes {
+			for _, e := range m.world.Channel(from, to) {
+				if e.ID <= m.due {
+					key = e.AppendKey(key)
+				}
+			}
+		}
+	}
+	return string(key)
+}
+
+// arrivals lists the deliveries that are due at the first node that has any. Those
+// at other nodes neither affect them nor are affected, so one order of nodes will do.
+func (m moment) arrivals() (steps []system.Step) {
+	nodes := m.world.System().Nodes()
+	for _, to := range nodes {
+		for _, from := range nodes {
+			for i := range m.world.Deliverable(from, to) {
+				if m.world.Channel(from, to)[i].ID <= m.due {
+					steps = append(steps, system.Step{Kind: model.Deliver, Node: to, Peer: from, Index: i})
+				}
+			}
+		}
+		if steps != nil {
+			break
+		}
+	}
+	return steps
+}
+
+// A trial follows timed runs for one measure, while its budget lasts.
+type trial struct {
+	ctx    context.Context
+	sys    *system.System
+	budget int
+	// cut is whether any run was left unexplored.
+	cut bool
+	err error
+}
+
+func (t *trial) spent() bool {
+	t.cut = t.cut || t.budget <= 0 || t.err != nil || t.ctx.Err() != nil
+	return t.cut
+}
+
+func (t *trial) do(m moment, step system.Step) moment {
+	// A world has a channel for each pair of nodes, so large ones take longer to copy.
+	size := len(t.sys.Nodes())
+	t.budget -= 1 + size*size/40
+	m.world = m.world.Clone()
+	outcome, err := m.world.Do(step)
+	if err != nil {
+		t.err = err
+		return m
+	}
+	m.sent = outcome.FirstID + len(outcome.Sends) - 1
+	return m
+}
+
+// A stage is all that can follow from some moments, without a further request.
+type stage struct {
+	*graph
+	moments []moment
+}
+
+func (t *trial) follow(starts []moment, mayExit bool) stage {
+	g, moments := unfold(starts, moment.key, func(m moment, edge func(moment, charge)) bool {
+		if t.spent() {
+			return false
+		}
+		arrivals := m.arrivals()
+		for _, step := range arrivals {
+			edge(t.do(m, step), message)
+		}
+		if arrivals == nil {
+			t.betweenHops(m, mayExit, edge)
+		}
+		return true
+	})
+	return stage{g, moments}
+}
+
+func (t *trial) betweenHops(m moment, mayExit bool, edge func(moment, charge)) {
+	w := m.world
+	if later := (moment{w, m.sent, m.sent}); w.InFlight() > 0 && m.waits() {
+		edge(later, hop)
+	} else if w.InFlight() > 0 {
+		edge(later, free)
+	}
+	quiet := w.InFlight() == 0 && w.In(model.Critical).Len() == 0
+	for _, node := range t.sys.Nodes() {
+		for _, step := range w.AppendOwnSteps(nil, node, false) {
+			if step.Kind == model.Exit && mayExit || step.Kind == model.Timer && quiet {
+				edge(t.do(m, step), free)
+			}
+		}
+	}
+}
+
+func (s stage) measure(c charge) Span {
+	return s.untilServed(c, func(v uint32) bool { return s.moments[v].waits() })
+}
+
+// rests returns the moments at which a run has come to rest with just these nodes waiting.
+func (s stage) rests(waiting ...model.Node) (found []moment) {
+	for v, rests := range s.atRest() {
+		if rests && s.moments[v].world.In(model.Waiting) == model.SetOf(waiting...) {
+			found = append(found, s.moments[v])
+		}
+	}
+	return found
+}
+
+// after follows a request or an exit, at each of the moments.
+func (t *trial) after(moments []moment, kind model.Kind, node model.Node, mayExit bool) stage {
+	var starts []moment
+	for _, m := range moments {
+		if step := (system.Step{Kind: kind, Node: node}); m.world.Enabled(step, false) && !t.spent() {
+			starts = append(starts, t.do(m, step))
+		}
+	}
+	return t.follow(starts, mayExit)
+}
+
+// idle returns the moments at which a system in which nobody has requested is at rest.
+func (t *trial) idle() []moment {
+	w := t.sys.Start()
+	w.ForgetCausality()
+	return t.follow([]moment{{world: w, sent: w.InFlight()}}, false).rests()
+}
+
+// A Lone is the cost of a request that is made while the system is at rest.
+type Lone struct{ Messages, Delay Span }
+
+// alone lets each requester in turn request at each moment, and also returns where that ends.
+func (t *trial) alone(moments []moment) (cost Lone, rests []moment) {
+	for _, node := range t.sys.Settings().Requesters {
+		s := t.after(moments, model.Request, node, true)
+		cost = Lone{cost.Messages.Join(s.measure(message)), cost.Delay.Join(s.measure(hop))}
+		rests = append(rests, s.rests()...)
+	}
+	cost.Messages.Partial, cost.Delay.Partial = t.cut, t.cut
+	return cost, rests
+}
+
+// Alone measures the first request of a run, and a second that any node makes once
+// the first is over. The system must allow two rounds.
+func Alone(ctx context.Context, sys *system.System, budget int) (first, second Lone, err error) {
+	t := &trial{ctx: ctx, sys: sys, budget: budget}
+	first, rests := t.alone(t.idle())
+	second, _ = t.alone(rests)
+	return first, second, t.err
+}
+
+// Handover measures the hops from one node's exit to the entry of another, whose
+// request has done all that it can.
+func Handover(ctx context.Context, sys *system.System, budget int) (delay Span, err error) {
+	t := &trial{ctx: ctx, sys: sys, budget: budget}
+	idle, requesters := t.idle(), sys.Settings().Requesters
+	if len(requesters) < 2 {
+		return Span{}, t.err
+	}
+	for _, holder := range requesters {
+		held := t.after(idle, model.Request, holder, false).rests()
+		for _, next := range slices.DeleteFunc(slices.Clone(requesters), func(n model.Node) bool { return n == holder }) {
+			queued := t.after(held, model.Request, next, false).rests(next)
+			delay = delay.Join(t.after(queued, model.Exit, holder, false).measure(hop))
+		}
+	}
+	delay.Partial = t.cut
+	return delay, t.err
+}
