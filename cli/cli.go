@@ -30,6 +30,8 @@ type App struct {
 	Protocols []system.Protocol
 	// Quizzes are the questions that the quiz command settles.
 	Quizzes []Quiz
+	// Claims are the statements that the claims command judges.
+	Claims []Claim
 	// Source, the Source of package dmxcheck, adds the command that starts a module.
 	Source fs.FS
 }

@@ -15,6 +15,7 @@ func (s *session) commands() []command {
 	all := []command{
 		listCommand(),
 		quizCommand(),
+		claimsCommand(),
 		costsCommand(),
 		replayCommand(),
 		stepCommand(),

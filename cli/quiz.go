@@ -88,11 +88,8 @@ func (s *session) quiz(names []string, l *limits) (worst status, err error) {
 func (s *session) ask(ctx context.Context, line string, l *limits) (*explore.Report, error) {
 	flags := newFlagSet()
 	q := s.questionFlags(flags)
-	operands, err := parseFlags(flags, strings.Fields(line))
-	if err != nil {
+	if err := parseLine(flags, line); err != nil {
 		return nil, err
-	} else if len(operands) > 0 {
-		return nil, fmt.Errorf("unexpected argument %q in %q", operands[0], line)
 	}
 	p, options, err := q.plan()
 	if err != nil {
@@ -103,6 +100,15 @@ func (s *session) ask(ctx context.Context, line string, l *limits) (*explore.Rep
 		q.warnOfSlips(report)
 	}
 	return report, err
+}
+
+// parseLine reads flags that are separated by spaces.
+func parseLine(flags *flag.FlagSet, line string) error {
+	operands, err := parseFlags(flags, strings.Fields(line))
+	if err == nil && len(operands) > 0 {
+		err = fmt.Errorf("unexpected argument %q in %q", operands[0], line)
+	}
+	return err
 }
 
 func (s *session) writeAnswer(c Check, report *explore.Report) {

@@ -31,6 +31,7 @@ var app = cli.App{
 	},
 	Source:  dmxcheck.Source,
 	Quizzes: []cli.Quiz{lamportQuiz, votingQuiz},
+	Claims:  claims,
 }
 
 func main() { app.Main() }
