@@ -18,6 +18,8 @@ type runs struct {
 	*engine.Graph
 	ctx context.Context
 	sys *system.System
+	// known is how many states are looked at, and budget how many may be.
+	known, budget int
 }
 
 // firstLook is how many states are tried before the whole budget is: a cycle that
@@ -42,7 +44,11 @@ func measureRuns(ctx context.Context, sys *system.System, maxMemory int64, budge
 		if err != nil {
 			return s, unlessLimit(ctx, err)
 		}
-		if s = measure(runs{g, ctx, sys}); complete || settled(s) {
+		known := g.Len()
+		if !complete { // the last layer may be many times the budget
+			known = min(known, wanted)
+		}
+		if s = measure(runs{g, ctx, sys, known, budget}); complete || settled(s) {
 			break
 		}
 	}
@@ -59,6 +65,9 @@ func unlessLimit(ctx context.Context, err error) error {
 // steps calls f with each step from a state. A timer waits until no message is in
 // flight and nobody is inside. It reports whether all the steps are known.
 func (r runs) steps(state uint32, f func(step system.Step, to uint32)) (known bool) {
+	if r.ctx.Err() != nil {
+		return false
+	}
 	busy := func(e engine.Edge) bool {
 		kind := r.Step(e).Kind
 		return kind == model.Deliver || kind == model.Exit
@@ -68,13 +77,13 @@ func (r runs) steps(state uint32, f func(step system.Step, to uint32)) (known bo
 	for _, e := range edges {
 		switch step := r.Step(e); {
 		case step.Kind == model.Timer && slices.ContainsFunc(edges, busy):
-		case e.To == 0 || int(e.To) > r.Len():
+		case e.To == 0 || int(e.To) > r.known:
 			known = false
 		default:
 			f(step, e.To)
 		}
 	}
-	return known && r.ctx.Err() == nil
+	return known
 }
 
 func (r runs) waiting(state uint32) (nodes model.Set) {
@@ -142,9 +151,15 @@ func (r runs) overtaking() Span {
 	return s
 }
 
+// waitsPerState bounds the work for all victims together: a state makes a wait for
+// each victim and each set of earlier nodes, and those multiply with N.
+const waitsPerState = 4
+
 func (r runs) overtakingOf(victim model.Node, starts []wait) Span {
+	left := waitsPerState * r.budget / len(r.sys.Settings().Requesters)
 	g, _ := unfold(starts, itself, func(w wait, edge func(wait, charge)) bool {
-		return r.steps(w.state, func(step system.Step, to uint32) {
+		left--
+		return left >= 0 && r.steps(w.state, func(step system.Step, to uint32) {
 			node := r.sys.Index(step.Node)
 			switch enters := r.Phase(w.state, node) != model.Critical && r.Phase(to, node) == model.Critical; {
 			case !enters:

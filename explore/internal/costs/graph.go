@@ -135,8 +135,9 @@ func (g *graph) lightest(measure charge, goal func(uint32) bool) int {
 	// layers holds the vertices that this cost reaches, and those that one more does.
 	layers := [2][]uint32{{root}}
 	for cost := 0; len(layers[0]) > 0; cost++ {
-		for at := 0; at < len(layers[0]); at++ {
-			v := layers[0][at]
+		for len(layers[0]) > 0 {
+			v := layers[0][0]
+			layers[0] = layers[0][1:]
 			if seen[v] {
 				continue
 			}
