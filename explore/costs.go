@@ -86,10 +86,7 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 	if len(c.OvertakenRounds) == 0 {
 		c.OvertakenRounds = model.Rounds{model.Unbounded}
 	}
-	// The verdicts come first, since their search shows the way to a mistake.
-	if c.Verdicts.Results, c.Verdicts.Entered, err = plan.judgeWithinBudget(ctx, sys, chosen); err != nil {
-		return nil, err
-	}
+	// The cheapest come first, so that a time limit leaves the most answers.
 	for _, part := range []struct {
 		rounds  model.Rounds
 		measure func(context.Context, *system.System, *Costs) error
@@ -101,6 +98,9 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 		if c, err = measurePart(ctx, sys, part.rounds, *c, part.measure); err != nil {
 			return nil, err
 		}
+	}
+	if c.Verdicts.Results, c.Verdicts.Entered, err = plan.judgeWithinBudget(ctx, sys, chosen); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
@@ -128,7 +128,7 @@ func measurePart(ctx context.Context, base *system.System, rounds model.Rounds, 
 		c := soFar // an attempt that Guard abandons keeps its own
 		return &c, measure(ctx, sys, &c)
 	})
-	if errors.Is(err, costs.ErrFaulty) {
+	if errors.Is(err, costs.ErrFaulty) || errors.As(err, new(*system.Mistake)) { // a check shows the way to it
 		_, traced := Run(ctx, sys.Protocol(), Settings(settings), Properties(properties.Mutex))
 		err = cmp.Or(traced, err)
 	}

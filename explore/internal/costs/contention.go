@@ -16,10 +16,9 @@ var ErrFaulty = errors.New("a step of the protocol fails")
 // runs is the explorer's graph of every ordering, or the part nearest to the start.
 type runs struct {
 	*engine.Graph
-	ctx context.Context
-	sys *system.System
-	// known is how many states are looked at, and budget how many may be.
-	known, budget int
+	ctx    context.Context
+	sys    *system.System
+	budget int
 }
 
 // firstLook is how many states are tried before the whole budget is: a cycle that
@@ -40,15 +39,11 @@ func measureRuns(ctx context.Context, sys *system.System, maxMemory int64, budge
 	defer g.Close()
 	s := Span{Partial: true}
 	for _, wanted := range []int{min(firstLook, budget), budget} {
-		complete, err := g.Extend(wanted)
+		complete, err := g.ExtendWithin(wanted)
 		if err != nil {
 			return s, unlessLimit(ctx, err)
 		}
-		known := g.Len()
-		if !complete { // the last layer may be many times the budget
-			known = min(known, wanted)
-		}
-		if s = measure(runs{g, ctx, sys, known, budget}); complete || settled(s) {
+		if s = measure(runs{g, ctx, sys, budget}); complete || settled(s) {
 			break
 		}
 	}
@@ -65,7 +60,7 @@ func unlessLimit(ctx context.Context, err error) error {
 // steps calls f with each step from a state. A timer waits until no message is in
 // flight and nobody is inside. It reports whether all the steps are known.
 func (r runs) steps(state uint32, f func(step system.Step, to uint32)) (known bool) {
-	if r.ctx.Err() != nil {
+	if r.ctx.Err() != nil || int(state) > r.Len() {
 		return false
 	}
 	busy := func(e engine.Edge) bool {
@@ -77,7 +72,7 @@ func (r runs) steps(state uint32, f func(step system.Step, to uint32)) (known bo
 	for _, e := range edges {
 		switch step := r.Step(e); {
 		case step.Kind == model.Timer && slices.ContainsFunc(edges, busy):
-		case e.To == 0 || int(e.To) > r.known:
+		case e.To == 0 || int(e.To) > r.Len():
 			known = false
 		default:
 			f(step, e.To)

@@ -70,7 +70,7 @@ func (t *trial) spent() bool {
 func (t *trial) do(m moment, step system.Step) moment {
 	// A world has a channel for each pair of nodes, so large ones take longer to copy.
 	size := len(t.sys.Nodes())
-	t.budget -= 1 + size*size/40
+	t.budget -= 1 + size*size/64
 	m.world = m.world.Clone()
 	outcome, err := m.world.Do(step)
 	if err != nil {

@@ -6,3 +6,12 @@ package engine
 func Components(size int, edges func(uint32) []Edge, found func(members, label []uint32)) {
 	components(size, edges, func(id) bool { return true }, found)
 }
+
+// ExtendWithin is [Graph.Extend], but starts no layer that would take [Graph.Len]
+// beyond a limit. In a large system one layer can dwarf all those before it.
+func (g *Graph) ExtendWithin(limit int) (complete bool, err error) {
+	for !complete && err == nil && g.crew.set.top.Load()-1 <= int64(limit) {
+		complete, err = g.Extend(g.Len() + 1)
+	}
+	return complete, err
+}
