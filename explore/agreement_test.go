@@ -73,7 +73,7 @@ func agreeOnAll(t rapid.TB, sys *system.System, limit int) (compared []string) {
 
 func TestVerdictsAgreeWithTheReference(t *testing.T) {
 	compared := map[string]int{}
-	reference.ForEach(t, 250, func(t *rapid.T, sys *system.System) {
+	reference.ForEach(t, 150, func(t *rapid.T, sys *system.System) {
 		for _, name := range agreeOnAll(t, withRules(t, sys), 500) {
 			compared[name]++
 		}
@@ -84,12 +84,15 @@ func TestVerdictsAgreeWithTheReference(t *testing.T) {
 	}
 }
 
-// withRules adds an invariant and a scenario, and sometimes a bound.
+// withRules adds an invariant and two scenarios, and sometimes a bound.
 func withRules(t *rapid.T, sys *system.System) *system.System {
 	limit := rapid.IntRange(1, 3).Draw(t, "limit")
 	rules := []system.Rule{
 		{Name: "crowd", Role: system.Invariant, Broken: func(m system.Moment) bool {
 			return m.After.Local(2).Phase == model.Critical && len(m.After.Inbox(1)) >= limit
+		}},
+		{Name: "own", Role: system.Scenario, Broken: func(m system.Moment) bool {
+			return m.Kind == model.Deliver && int(m.Message.From) == limit && m.Before.Local(m.Node).Phase == model.Critical
 		}},
 		{Name: "late", Role: system.Scenario, Broken: func(m system.Moment) bool {
 			return m.Kind == model.Deliver && m.Before.Local(m.Node).Phase == model.Critical && len(m.After.Inbox(m.Message.From)) == limit-1

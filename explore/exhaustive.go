@@ -18,7 +18,7 @@ import (
 // When no rounds are given, the search goes beyond the first until it has visited
 // deepeningBudget more states, or proved deepestRounds.
 const (
-	deepeningBudget = 600_000
+	deepeningBudget = 300_000
 	deepestRounds   = 5
 )
 

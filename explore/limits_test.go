@@ -28,7 +28,7 @@ func TestMemoryLimit(t *testing.T) {
 func TestAnInterruptProvesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	report, err := Check(ctx, protocols.Voting{}, Nodes(7), Rounds(1), Properties("mutex", "fifo"), OnProgress(func(p Progress) {
+	report, err := Check(ctx, protocols.RicartAgrawala{}, Nodes(5), Rounds(2), Properties("mutex", "fifo"), OnProgress(func(p Progress) {
 		if p.Task == "proving mutex" {
 			cancel()
 		}
@@ -40,6 +40,21 @@ func TestAnInterruptProvesNothing(t *testing.T) {
 		if r.Verdict != Incomplete || !strings.Contains(r.Stopped, "interrupted") {
 			t.Errorf("got %+v, want it interrupted", r)
 		}
+	}
+}
+
+func TestADeepViolationIsFoundButNotCalledShortest(t *testing.T) {
+	for _, line := range []string{"-proto maekawa -n 13", "-proto voting -n 5"} {
+		r := run(t, line, Properties("deadlock")).Results[0]
+		if r.Verdict != Violated || r.Trace.Shortest {
+			t.Errorf("%s: got %+v", line, r)
+		}
+	}
+}
+
+func TestAReductionThatDoesNotPayIsLeft(t *testing.T) {
+	if r := run(t, "-proto fair-ring -n 5 -rounds 2", Properties("mutex")).Results[0]; r.Verdict != Holds || r.Reduced || r.States != 1373549 {
+		t.Errorf("got %+v, want a sweep of every state", r)
 	}
 }
 

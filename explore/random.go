@@ -43,9 +43,7 @@ func (p *plan) searchRandomly(ctx context.Context, sys *system.System, chosen []
 		})()
 	}
 	done, err := system.Guard(ctx, sys, func(ctx context.Context) (*sampling, error) {
-		s := &sampling{Sample: sample, sys: sys, results: map[string]Result{}}
-		s.plan = random.Plan{Seed: s.Seed, Shard: int64(s.Shard - 1), Shards: int64(s.Shards), Workers: p.workers, Tally: p.tally}
-		s.searches = random.Searches(sys, chosen, s.plan)
+		s := newSampling(sys, chosen, sample, random.Plan{Workers: p.workers, Tally: p.tally})
 		return s, s.run(ctx, &watched)
 	})
 	if err == nil {
@@ -77,6 +75,11 @@ type sampling struct {
 	searches []*random.Search
 	// results has the violations so far.
 	results map[string]Result
+}
+
+func newSampling(sys *system.System, chosen []properties.Property, sample Sample, plan random.Plan) *sampling {
+	plan.Seed, plan.Shard, plan.Shards = sample.Seed, int64(sample.Shard-1), int64(sample.Shards)
+	return &sampling{sample, sys, plan, random.Searches(sys, chosen, plan), map[string]Result{}}
 }
 
 func (s *sampling) run(ctx context.Context, watched *atomic.Pointer[sampling]) error {

@@ -14,13 +14,9 @@ import (
 const (
 	// glanceBudget finds shallow violations at once, and settles small systems.
 	glanceBudget = 40_000
-	// suspicionBudget looks for a violation that is likely, or for a shorter one.
-	suspicionBudget = 2_000_000
-	// shortestBudget is for the shortest trace of a violation that a proof has met.
-	shortestBudget = 20_000_000
+	// lassoBudget looks for a lasso that is shorter than a deadlock.
+	lassoBudget = 2_000_000
 )
-
-const untraced = "something does go wrong, but no trace of it was found: "
 
 func named(name string) func(properties.Property) bool {
 	return func(p properties.Property) bool { return p.Name == name }
@@ -33,10 +29,10 @@ func builtInButFIFO(p properties.Property) bool { return p.Rule == nil && notFIF
 // run gives every property a verdict. All get a glance before any gets a proof,
 // so that a search that is cut short has not missed what was easy to find.
 func (p *prover) run() error {
-	if err := p.nearest(engine.Causes, p.open(named(properties.FIFO)), p.glance); err != nil {
+	if _, err := p.nearest(engine.Causes, engine.Query{Goals: p.open(named(properties.FIFO)), Budget: p.glance}); err != nil {
 		return err
 	}
-	if err := p.nearest(engine.Plain, p.open(notFIFO), p.glance); err != nil {
+	if _, err := p.nearest(engine.Plain, engine.Query{Goals: p.open(notFIFO), Budget: p.glance}); err != nil {
 		return err
 	}
 	if starvation := p.open(named(properties.Starvation)); len(starvation) > 0 && !p.engine.Acyclic() {
@@ -47,6 +43,9 @@ func (p *prover) run() error {
 		if t := p.result(starvation[0]).Trace; t != nil && len(t.Steps) > p.depths[p.index(properties.Starvation)]+1 {
 			t.Shortest = false
 		}
+	}
+	if err := p.scout(); err != nil {
+		return err
 	}
 	if p.mayReduce() {
 		if err := p.settle(engine.Plain, builtInButFIFO, true); err != nil {
@@ -64,17 +63,12 @@ func (p *prover) run() error {
 func (p *prover) mayReduce() bool { return !p.noReduce && engine.Reducible(p.sys) && !p.sys.Erratic() }
 
 // nearest searches breadth first, and draws what conclusions it can.
-func (p *prover) nearest(watch engine.Watch, goals []properties.Property, budget int64) error {
-	_, err := p.nearestOutcome(watch, goals, budget)
-	return err
-}
-
-func (p *prover) nearestOutcome(watch engine.Watch, goals []properties.Property, budget int64) (engine.Outcome, error) {
-	if len(goals) == 0 {
+func (p *prover) nearest(watch engine.Watch, q engine.Query) (engine.Outcome, error) {
+	if len(q.Goals) == 0 {
 		return engine.Outcome{}, nil
 	}
-	o, err := p.search("looking for the shortest violation of", watch, (*engine.Engine).Nearest, engine.Query{Goals: goals, Budget: budget})
-	for _, goal := range goals {
+	o, err := p.search("looking for the shortest violation of", watch, (*engine.Engine).Nearest, q)
+	for _, goal := range q.Goals {
 		run, i := o.Found[goal.Name], p.index(goal.Name)
 		switch {
 		case err != nil:
@@ -130,38 +124,6 @@ func leaveToSweep(o engine.Outcome, reduced bool) bool {
 	return reduced && len(o.Found) == 0 && (errors.Is(o.Stopped, engine.ErrUnprofitable) || errors.Is(o.Stopped, engine.ErrMemory))
 }
 
-// locate finds traces for violations that a fast search has met: first by that
-// search, in case the shortest are out of reach.
-func (p *prover) locate(watch engine.Watch, goals []properties.Property, fast search) error {
-	budget := int64(shortestBudget)
-	for _, goal := range goals {
-		p.closeEngine() // what it learned in a race that was cut short differs from run to run
-		o, err := p.search("tracing a violation of", watch, fast, engine.Query{Goals: []properties.Property{goal}, Paths: true})
-		if run := o.Found[goal.Name]; err == nil && run != nil {
-			run.Run = counterexamples.Shrink(p.ctx, p.sys, goal, run.Run)
-			err = p.violated(goal, *run)
-		} else {
-			budget = 0
-		}
-		if err != nil {
-			return err
-		}
-	}
-	o, err := p.nearestOutcome(watch, goals, budget)
-	for _, goal := range goals {
-		switch r := p.result(goal); {
-		case err != nil:
-			return err
-		case r.Verdict == "":
-			p.incomplete(goal, o)
-			r.Stopped = untraced + r.Stopped
-		case r.Trace != nil && goal.Name != properties.Starvation && len(r.Trace.Steps) <= o.Depth+1:
-			r.Trace.Shortest = true
-		}
-	}
-	return nil
-}
-
 // proved concludes from a complete search that found nothing. For starvation it
 // has only ruled out deadlock.
 func (p *prover) proved(goal properties.Property, o engine.Outcome, reduced bool) (err error) {
@@ -182,7 +144,7 @@ func (p *prover) proved(goal properties.Property, o engine.Outcome, reduced bool
 // starvedByDeadlock reports the shortest deadlock, unless a lasso is shorter still.
 func (p *prover) starvedByDeadlock(goal properties.Property, run engine.Finding) error {
 	if !p.engine.Acyclic() {
-		o, err := p.lasso(goal, engine.Query{Budget: suspicionBudget}, len(run.Steps))
+		o, err := p.lasso(goal, engine.Query{Budget: lassoBudget}, len(run.Steps))
 		if err != nil || len(o.Found) > 0 {
 			return err
 		}
@@ -224,11 +186,6 @@ func (p *prover) settleFIFO() error {
 		case len(o.Found) == 0 && !leaveToSweep(o, reduce):
 			p.incomplete(goals[0], o)
 			return nil
-		}
-	}
-	if p.budget == 0 {
-		if err := p.nearest(engine.Causes, goals, suspicionBudget); err != nil {
-			return err
 		}
 	}
 	return p.settle(engine.Causes, named(properties.FIFO), false)

@@ -118,20 +118,24 @@ func (s *System) Fates(kinds []model.Kind, m Message) []model.Kind {
 // delivered. A causal network may hold that back too; see [Causality.Blocked].
 func (s *System) KeepsOrder() bool { return s.settings.Network != model.Unordered }
 
+// Milestone is what a request or an exit adds to [System.Progress]. It outweighs the
+// clocks, so that a search in order of progress tries few requests before many.
+const Milestone = 1 << 10
+
 // Progress is a number that no step lowers. Within a bounded number of rounds each
 // request and exit raises it, and so does the clock, unless a restart may set that back.
 func (s *System) Progress(node model.Node, l Local) int {
 	rounds, ticks := s.rounds[s.Index(node)], 0
 	if !s.Unbounded() && s.budget[model.Restart] == 0 {
-		ticks = MaxRounds // any limit will do, for a node that is gone to be beyond it
+		ticks = Milestone
 	}
 	switch {
 	case rounds == model.Unbounded:
 		return 0
 	case l.GoneForGood():
-		return 2*rounds + ticks
+		return 2*rounds*Milestone + ticks
 	case l.Phase == model.Waiting || l.Phase == model.Critical:
-		return 2*l.Requests - 1 + min(l.Clock, ticks)
+		return (2*l.Requests-1)*Milestone + min(l.Clock, ticks)
 	}
-	return 2*l.Requests + min(l.Clock, ticks)
+	return 2*l.Requests*Milestone + min(l.Clock, ticks)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -17,6 +18,8 @@ type catalog struct {
 	sys   *system.System
 	watch Watch
 	sites []*site
+	// scenariosLookAround is set once one has read more than the node that steps.
+	scenariosLookAround atomic.Bool
 
 	mu      sync.Mutex
 	stepper *system.Stepper
@@ -67,9 +70,10 @@ type effect struct {
 	// sleep is for the state that the step leads to.
 	sleep sleepSet
 	// gain and shift take a state to its class; see sweep.go.
-	gain, shift uint16
-	kind        model.Kind
-	slot        uint8
+	gain  uint32
+	shift uint16
+	kind  model.Kind
+	slot  uint8
 	// sender is the slot that the consumed message came from, or nobody.
 	sender uint8
 	// fails marks a mistake in the protocol's code; spoils, the end of the victim's wait.

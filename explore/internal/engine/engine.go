@@ -37,6 +37,9 @@ type Query struct {
 	Paths bool
 	// Budget, unless 0, ends the search once it has visited more states.
 	Budget int64
+	// Within, unless 0, is the number of steps that the search should cover, and lets
+	// it stop as soon as the Budget looks far too small for that.
+	Within int
 	// Allowance is how many steps the reduction's proofs may work out, beyond a
 	// multiple of those that the search needs.
 	Allowance int
@@ -120,25 +123,41 @@ func (s *search) by(visit func(*crew), shortest bool) Outcome {
 	})
 }
 
+// inFull conducts a search of every state, and if its sleep sets turn out to hide
+// steps from a scenario, another without them.
+func (e *Engine) inFull(q Query, visit func(*crew), nearest bool) Outcome {
+	for {
+		s := e.newSearch(e.full, q)
+		s.all = nearest
+		if o := s.by(visit, nearest); !errors.Is(o.Stopped, errSleptTooMuch) {
+			return o
+		}
+	}
+}
+
 // Nearest searches breadth first until it has met every goal, and keeps paths.
 func (e *Engine) Nearest(q Query) Outcome {
 	q.Paths = true
-	s := e.newSearch(e.full, q)
-	s.all = true
-	return s.by((*crew).breadthFirst, true)
+	return e.inFull(q, (*crew).breadthFirst, true)
 }
 
 func (c *crew) breadthFirst() {
 	c.start()
-	c.exhaust(c.deeper)
+	for before := int64(1); c.deeper(); before = c.states.Load() {
+		// Give up early if the states would outgrow the budget even at half their pace.
+		states := float64(c.states.Load())
+		if c.within > 0 && c.budget > 0 && states > float64(c.budget)/32 && states*math.Pow(states/float64(before), float64(c.within-1-c.depth)/2) > float64(c.budget) {
+			c.stop(ErrBudget)
+		}
+	}
 }
 
 // Sweep visits every state, unless it meets a goal.
 func (e *Engine) Sweep(q Query) Outcome {
 	if e.sys.Unbounded() { // the first class might have no end
-		return e.newSearch(e.full, q).by((*crew).breadthFirst, false)
+		return e.inFull(q, (*crew).breadthFirst, false)
 	}
-	return e.newSearch(e.full, q).by((*crew).sweep, false)
+	return e.inFull(q, (*crew).sweep, false)
 }
 
 // Reduced is Sweep for a [Reducible] system, and for the goals that the reduction
@@ -154,7 +173,7 @@ func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
 	defer sp.free()
 	sp.reduction = e.newReduction(q.Allowance)
 	return e.newSearch(sp, q).by(func(c *crew) {
-		c.reduce(func() bool { return q.Paths || e.profits(sp.reduction) })
+		c.reduce(func() bool { return q.Paths || q.Budget > 0 || e.profits(sp.reduction) })
 		inspect(c)
 	}, false)
 }

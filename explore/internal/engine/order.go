@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
 )
@@ -23,31 +25,58 @@ func (sp *space) blocked(state []id, e *effect) bool {
 	return e.sender != nobody && sp.orders.at(state[sp.orderSlot]).Blocked(nodes[e.sender], nodes[e.slot])
 }
 
-type orderChange struct {
-	order, effect id
-	down          model.Set
-}
-
 // advanceOrder brings the order of a successor up to date.
-func (w *worker) advanceOrder(next []id, effectID id) {
-	change := orderChange{order: next[w.orderSlot], effect: effectID}
-	for slot, s := range w.sites {
-		if w.details.Items[next[slot]].phase == model.Down {
-			change.down.Add(s.node)
+func (w *worker) advanceOrder(next []id, e *effect) {
+	var down model.Set
+	if w.faultSlot != 0 {
+		for slot, s := range w.sites {
+			if w.details.Items[next[slot]].phase == model.Down {
+				down.Add(s.node)
+			}
 		}
 	}
-	known, ok := w.orderAfter[change]
-	if !ok {
-		e := &w.effects.Items[effectID]
+	action := w.actionOf(e, down)
+	known := w.orderAfter.get(next[w.orderSlot], action)
+	if known == 0 {
 		var sends []system.Message
 		for _, m := range w.sent(e) {
 			sends = append(sends, w.messages.at(m).Message)
 		}
-		advanced := w.orders.at(change.order).Clone()
-		advanced.Advance(w.inputs.at(e.input).step, sends, change.down)
+		advanced := w.orders.at(next[w.orderSlot]).Clone()
+		advanced.Advance(w.inputs.at(e.input).step, sends, down)
 		advanced.Compact()
 		known = w.order(advanced)
-		w.orderAfter[change] = known
+		w.orderAfter.put(next[w.orderSlot], action, known)
 	}
 	next[w.orderSlot] = known
+}
+
+// An orderCache is a worker's memory of how orders change.
+type orderCache struct {
+	orderAfter pairs // order and action
+	// An action is a step as an order sees it, without what its messages say.
+	actions  map[string]id
+	actionBy map[occasion]id
+}
+
+type occasion struct {
+	input, posts id
+	down         model.Set
+}
+
+func (w *worker) actionOf(e *effect, down model.Set) id {
+	o := occasion{e.input, e.posts, down}
+	action, ok := w.actionBy[o]
+	if !ok {
+		key := fmt.Append(nil, w.inputs.at(e.input).step, down)
+		for _, m := range w.sent(e) {
+			key = fmt.Append(key, w.messages.at(m).From, w.messages.at(m).To)
+		}
+		if w.actions[string(key)] == 0 {
+			w.actions[string(key)] = id(len(w.actions) + 1)
+		}
+		action = w.actions[string(key)]
+		w.actionBy[o] = action
+	}
+	return action
 }

@@ -16,7 +16,7 @@ type proof struct {
 	claims []claim // by step
 	// open has at least the steps whose claims stand.
 	open []id
-	// invented counts the steps that only the proof has needed.
+	// invented is the part of the site's work that only the proof has needed.
 	invented, allowance int
 	// misled are the units that relied on a step that has since been banned.
 	misled []id
@@ -98,7 +98,7 @@ func (p *proof) rely(t, user id) bool {
 // affordable bounds a closure, which can be endless: steps that cannot really
 // happen lead to states that breed more of them.
 func (p *proof) affordable() bool {
-	return p.invented <= 4*(len(p.steps)-p.invented)+p.allowance
+	return p.invented <= 4*(p.work-p.invented)+p.allowance
 }
 
 // A consequence is what a claim needs in turn, given a step e that comes first.
@@ -119,7 +119,7 @@ func (p *proof) close(final bool) {
 		}
 		var failed []id
 		needed = needed[:0]
-		steps := len(p.steps)
+		work := p.work
 		for _, t := range pending {
 			if more, ok := p.examine(t, needed); ok {
 				needed = more
@@ -127,7 +127,7 @@ func (p *proof) close(final bool) {
 				failed = append(failed, t)
 			}
 		}
-		p.invented += len(p.steps) - steps
+		p.invented += p.work - work
 		p.ban(failed)
 		p.ban(p.follow(needed))
 	}

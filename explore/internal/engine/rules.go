@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
 )
+
+var errSleptTooMuch = errors.New("a scenario must see every step")
 
 // A memo remembers a rule's answers as a decision tree over what the rule read,
 // so that a rule about one node runs once for each state of that node.
@@ -89,6 +92,14 @@ func (w *worker) learn(tree *memo, rule system.Rule, m moment) subject {
 	}
 	w.judging.Unlock()
 
+	// A step that sleeps is taken from another state, with its node as it is here. So
+	// sleep hides nothing from a scenario that reads no more than that node.
+	if rule.Role == system.Scenario && w.sleepMask != 0 && slices.ContainsFunc(read[1:], func(q question) bool {
+		return int(q.slot) != w.sys.Index(judged.Node) || q.about == inboxAfter || q.about == inboxBefore
+	}) {
+		w.scenariosLookAround.Store(true)
+		panic(halt{errSleptTooMuch})
+	}
 	read = append(read, question{about: verdict})
 	if len(tree.nodes) == 0 || len(tree.nodes) > maxMemo {
 		*tree = memo{nodes: []question{{}, read[0]}}

@@ -33,6 +33,8 @@ type search struct {
 	workers int
 	budget  int64
 	paths   bool
+	// within, unless 0, is the length of a known run to the goals.
+	within int
 	// all is whether the search goes on until it has met every goal.
 	all   bool
 	graph *Graph
@@ -73,7 +75,7 @@ func (e *Engine) newSearch(in *space, q Query) *search {
 		q.Workers = 1
 	}
 	s := &search{
-		in: in, meter: e.meter, goals: q.Goals, workers: max(q.Workers, 1), budget: q.Budget, paths: q.Paths, hits: map[string]place{},
+		in: in, meter: e.meter, goals: q.Goals, workers: max(q.Workers, 1), budget: q.Budget, paths: q.Paths, within: q.Within, hits: map[string]place{},
 		rules: properties.Bounds(e.sys.Protocol()), renumbers: e.sys.Renumbers(),
 		comebacks: settings.Faults.Joins+settings.Faults.Restarts > 0,
 		noPrompts: settings.NoPrompts, promptsCarryMore: e.sys.Protocol().IsPrompter() || settings.Network == model.Causal,
@@ -92,13 +94,14 @@ func (e *Engine) newSearch(in *space, q Query) *search {
 			panic("engine: no search judges " + goal.Name)
 		}
 	}
-	// Sleep sets need steps at different nodes to commute, and skip steps that a
-	// scenario must see.
-	everyStep := in.orderSlot != 0 || slices.ContainsFunc(s.rules, func(r system.Rule) bool { return r.Role != system.Invariant })
-	if !everyStep && in.reduction == nil {
+	has := func(role system.Role) bool {
+		return slices.ContainsFunc(s.rules, func(r system.Rule) bool { return r.Role == role })
+	}
+	// Sleep sets need steps at different nodes to commute.
+	if in.orderSlot == 0 && in.reduction == nil && !has(system.Bound) && !(has(system.Scenario) && e.scenariosLookAround.Load()) {
 		s.sleepMask = ^sleepSet(0)
 	}
-	s.careful = everyStep || s.renumbers
+	s.careful = in.orderSlot != 0 || s.renumbers || has(system.Bound) || has(system.Scenario)
 	e.meter.States.Store(0)
 	return s
 }

@@ -19,6 +19,8 @@ type site struct {
 	localOf map[string]id
 	steps   []step
 	stepOf  pairs // local and input
+	// work counts the steps, and one of a large state as several.
+	work int
 	// renumbered maps a local and gaps to a local.
 	renumbered pairs
 
@@ -155,6 +157,7 @@ func (s *site) run(from, inputID id) step {
 
 	n := s.noteAfter(before, in, r.Local)
 	to := s.local(r.Local, n)
+	s.work += 1 + len(s.key)/48
 	s.buffer = s.buffer[:0]
 	for _, m := range r.Sends {
 		tainted := m.From == s.node && n.tainted || in.taintedFallen.Has(m.From)
@@ -162,7 +165,7 @@ func (s *site) run(from, inputID id) step {
 	}
 	e.posts = s.postsLocked(s.buffer)
 	e.sleep = s.sleepAfter(in, r.Sends)
-	e.gain, e.shift = classMove(s.slot, e.kind, s.locals[to].progress-before.progress)
+	e.gain, e.shift = classMove(s.slot, e.kind, before.progress, s.locals[to].progress)
 	e.spoils = n.victim && r.Local.Phase != model.Waiting
 	e.special = e.spoils || system.IsFault(e.kind)
 	delivery := e.kind == model.Deliver || e.kind == model.Suspect

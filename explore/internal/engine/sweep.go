@@ -10,7 +10,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
-// Requests made, exits and faults only ever add up. So states fall into classes,
+// Requests made, exits, clocks and faults only ever add up. So states fall into classes,
 // by those counts, that a run never returns to. A sweep searches one class after
 // another and then forgets it, which keeps the visited set small enough for the
 // processor's cache. A class's level is the sum of the counts, and its bucket a
@@ -21,11 +21,13 @@ const buckets = 1 << 9
 type class struct{ level, bucket int }
 
 // classMove returns how a step changes the level and the bucket.
-func classMove(slot int, kind model.Kind, progress int) (gain, shift uint16) {
-	weight := func(i int) int { return int(uint32(i+1)*0x9e3779b1>>9*0x85ebca6b>>20 | 1) }
-	gain, shift = uint16(progress), uint16(progress*weight(slot))
+func classMove(slot int, kind model.Kind, before, after int) (gain uint32, shift uint16) {
+	hash := func(a, b int) uint16 {
+		return uint16((uint64(a+1)<<32 | uint64(b)) * 0x9e3779b97f4a7c15 >> 20 * 0xd6e8feb86659fd93 >> 48)
+	}
+	gain, shift = uint32(after-before), hash(slot, after)-hash(slot, before)
 	if system.IsFault(kind) {
-		gain, shift = gain+1, shift+uint16(weight(nobody+int(kind)))
+		gain, shift = gain+system.Milestone, shift+hash(nobody, int(kind))
 	}
 	return gain, shift
 }
@@ -35,8 +37,11 @@ func classMove(slot int, kind model.Kind, progress int) (gain, shift uint16) {
 type seeds struct {
 	from   class
 	levels map[int]*[buckets][]page
-	// near has the levels just after from, where most seeds go.
-	near [16]*[buckets][]page
+	// near saves looking up the levels that most seeds go to.
+	near [32]struct {
+		gain  uint32
+		level *[buckets][]page
+	}
 	pool *pagePool
 }
 
@@ -53,15 +58,11 @@ func (s *seeds) level(level int) *[buckets][]page {
 }
 
 func (s *seeds) add(state []id, from id, e *effect) {
-	var level *[buckets][]page
-	if int(e.gain) < len(s.near) {
-		level = s.near[e.gain]
+	near := &s.near[(e.gain+e.gain/system.Milestone*8)%uint32(len(s.near))]
+	if near.gain != e.gain {
+		near.gain, near.level = e.gain, s.level(s.from.level+int(e.gain))
 	}
-	if level == nil {
-		if level = s.level(s.from.level + int(e.gain)); int(e.gain) < len(s.near) {
-			s.near[e.gain] = level
-		}
-	}
+	level := near.level
 	pages := &level[(s.from.bucket+int(e.shift))%buckets]
 	if n := len(*pages); n == 0 || len((*pages)[n-1]) == cap((*pages)[n-1]) {
 		*pages = append(*pages, s.pool.get())

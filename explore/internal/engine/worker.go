@@ -32,12 +32,12 @@ type worker struct {
 	touched id
 
 	// later is set in a sweep.
-	later      *seeds
-	detours    map[detour]move
-	returns    map[comeback]move
-	orderAfter map[orderChange]id
-	memos      []memo
-	_          [64]byte
+	later   *seeds
+	detours map[detour]move
+	returns map[comeback]move
+	orderCache
+	memos []memo
+	_     [64]byte
 }
 
 // An origin says how a successor came about.
@@ -49,7 +49,8 @@ type origin struct {
 func (s *search) newWorker() *worker {
 	return &worker{
 		search: s, space: s.in, batch: make([]id, batchSize*s.in.width), memos: make([]memo, len(s.rules)),
-		detours: map[detour]move{}, returns: map[comeback]move{}, orderAfter: map[orderChange]id{},
+		detours: map[detour]move{}, returns: map[comeback]move{},
+		orderCache: orderCache{actions: map[string]id{}, actionBy: map[occasion]id{}},
 	}
 }
 
@@ -136,7 +137,7 @@ func (w *worker) take(state []id, m move) {
 		next[w.faultSlot] = id(unused)
 	}
 	if w.orderSlot != 0 {
-		w.advanceOrder(next, m.effect)
+		w.advanceOrder(next, e)
 	}
 	within := len(w.rules) == 0 || w.judgeStep(state, next, e)
 	var gaps stampSet
