@@ -64,7 +64,7 @@ func TestJSON(t *testing.T) {
 		"settings": {"nodes": 2, "requesters": ["P1", "P2"], "rounds": "1", "network": "unordered"},
 		"results": [
 			{"property": "deadlock", "verdict": "holds", "rounds": "1", "states": 9, "reduced": false},
-			{"property": "mutex", "verdict": "violated", "rounds": "1", "states": 9, "reduced": false, "steps": 2, "shortest": true,
+			{"property": "mutex", "verdict": "violated", "rounds": "1", "states": 5, "reduced": false, "steps": 2, "shortest": true,
 			 "explanation": ["P1 and P2 are in the critical section together: P1 since step 1 and P2 since step 2."],
 			 "trace": "dmxcheck-traces/barge-n2-mutex.json"}
 		]}`

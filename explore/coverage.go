@@ -6,7 +6,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
-// coverageStates is about how many states steps are counted from.
+// coverageStates is the most states that steps are counted from.
 const coverageStates = 500_000
 
 // coverage counts steps in a search of its own, since the searches that judge
@@ -22,7 +22,7 @@ func coverage(sys *system.System, meter *engine.Meter) (*Coverage, error) {
 		return nil, err
 	}
 	defer g.Close()
-	complete, _ := g.Extend(coverageStates) // Complete says whether it stopped early
+	complete, _ := g.ExtendWithin(coverageStates) // Complete says whether it stopped early
 	counted := &Coverage{States: int64(g.Len()), Complete: complete, Steps: map[string]int64{}}
 	alike := map[engine.Edge]int64{}
 	for state := uint32(1); int(state) <= g.Len(); state++ {

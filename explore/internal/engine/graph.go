@@ -65,6 +65,15 @@ func (g *Graph) Extend(wanted int) (complete bool, err error) {
 	return int64(c.expanded) == c.set.top.Load(), nil
 }
 
+// ExtendWithin is [Graph.Extend], but starts no layer that would take [Graph.Len]
+// beyond a limit. In a large system one layer can dwarf all those before it.
+func (g *Graph) ExtendWithin(limit int) (complete bool, err error) {
+	for !complete && err == nil && g.crew.set.top.Load()-1 <= int64(limit) {
+		complete, err = g.Extend(g.Len() + 1)
+	}
+	return complete, err
+}
+
 func (g *Graph) startEdgesOf(state id) {
 	g.starts.Grow(int(state) + 1)
 	for ; g.started <= state; g.started++ {

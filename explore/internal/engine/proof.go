@@ -169,7 +169,7 @@ func (p *proof) pending() (pending []id) {
 func (p *proof) keep(t id) bool {
 	p.visit++
 	p.queue = append(p.queue[:0], t)
-	for i := 0; i < len(p.queue); i++ { //nolint:intrange // it grows
+	for i := 0; i < len(p.queue); i++ {
 		c := &p.claims[p.queue[i]]
 		if len(c.users) > 0 {
 			return true
@@ -231,7 +231,7 @@ func (p *proof) couldPrecede(e, t *effect, a id) bool {
 }
 
 func (p *proof) ban(failed []id) {
-	for i := 0; i < len(failed); i++ { //nolint:intrange // it grows
+	for i := 0; i < len(failed); i++ {
 		if c := &p.claims[failed[i]]; !c.banned {
 			if p.needs(spreadBans) {
 				failed = append(failed, c.supports...)

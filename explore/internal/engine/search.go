@@ -98,7 +98,7 @@ func (e *Engine) newSearch(in *space, q Query) *search {
 		return slices.ContainsFunc(s.rules, func(r system.Rule) bool { return r.Role == role })
 	}
 	// Sleep sets need steps at different nodes to commute.
-	if in.orderSlot == 0 && in.reduction == nil && !has(system.Bound) && !(has(system.Scenario) && e.scenariosLookAround.Load()) {
+	if in.orderSlot == 0 && in.reduction == nil && !has(system.Bound) && (!has(system.Scenario) || !e.scenariosLookAround.Load()) {
 		s.sleepMask = ^sleepSet(0)
 	}
 	s.careful = in.orderSlot != 0 || s.renumbers || has(system.Bound) || has(system.Scenario)
@@ -110,7 +110,7 @@ func (e *Engine) newSearch(in *space, q Query) *search {
 func (w *worker) judge(first, end id) {
 	// The censuses are summed first, in a loop whose cache misses can overlap.
 	var sums [batchSize]census
-	units, width, nodes := w.units.Items, w.space.width, len(w.sites)
+	units, width, nodes := w.units.Items, w.width, len(w.sites)
 	states := w.set.states.Items[int(first)*width : int(end)*width]
 	for i := range sums[:end-first] {
 		var sum census

@@ -115,15 +115,12 @@ func (s *site) step(from, in id) id {
 	return known
 }
 
-// take records that a step is possible, and reports whether that is news.
-func (s *site) take(i id) bool {
-	st := &s.steps[i]
-	if st.taken {
-		return false
+// take records that a step is possible.
+func (s *site) take(i id) {
+	if st := &s.steps[i]; !st.taken {
+		st.taken = true
+		s.locals[st.from].taken = append(s.locals[st.from].taken, i)
 	}
-	st.taken = true
-	s.locals[st.from].taken = append(s.locals[st.from].taken, i)
-	return true
 }
 
 func (s *site) call(from *local, in *input) system.Call {

@@ -57,7 +57,7 @@ func (s *search) newWorker() *worker {
 // expandAll expands a range of states. It first touches their moves, in a loop
 // whose cache misses can overlap.
 func (w *worker) expandAll(first, end id) {
-	units, moves, width, nodes := w.units.Items, w.moves.Items, w.space.width, len(w.sites)
+	units, moves, width, nodes := w.units.Items, w.moves.Items, w.width, len(w.sites)
 	states := w.set.states.Items[int(first)*width : int(end)*width]
 	var touched id
 	for ; len(states) > 0; states = states[width:] {
@@ -177,7 +177,7 @@ func (w *worker) offer(state []id, o origin) {
 // flush looks up the batch, and keeps and judges the states that are new.
 func (w *worker) flush() {
 	w.makeRoom()
-	v, width, hashes := w.set, w.space.width, w.hashes[:w.waiting]
+	v, width, hashes := w.set, w.width, w.hashes[:w.waiting]
 	w.waiting = 0
 	v.hashAll(w.batch, hashes)
 	table, mask, first := v.table.Items, uint64(v.size-1), w.numbers.next
