@@ -3,7 +3,6 @@ package counterexamples
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -16,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dmxcheck/dmxcheck/internal/atomicfile"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -40,8 +40,8 @@ func (t *Trace) Save(dir string) (path string, err error) {
 	if err := t.WriteJSON(&data); err != nil {
 		return "", err
 	}
-	if err := writeAtomically(path, data.Bytes()); err != nil {
-		return "", fmt.Errorf("write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	if err := atomicfile.Write(path, data.Bytes()); err != nil {
+		return "", err
 	}
 	return path, nil
 }
@@ -113,19 +113,4 @@ func (t *Trace) settingWords() []string {
 	add(f.Joins > 0, "joins", f.Joins)
 	add(s.NoPrompts, "noprompts")
 	return words
-}
-
-// writeAtomically leaves path as it was, or complete. os.CreateTemp would make the
-// file private, whatever the user's umask.
-func writeAtomically(path string, data []byte) error {
-	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err := cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ import (
 
 // maxBytes is the size of the largest history read.
 const maxBytes = 1 << 30
+
+var errTooLarge = errors.New("the history is larger than 1 GiB")
 
 // The types of events, and the operations.
 const (
@@ -85,12 +88,17 @@ const unanswered = -1
 // Read reads Jepsen events as EDN, a JSON array or JSON Lines, up to 1 GiB.
 // A history without any call on a lock is an error.
 func Read(r io.Reader) (*History, error) {
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
+			return nil, errTooLarge
+		}
+	}
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(text) > maxBytes {
-		return nil, errors.New("the history is larger than 1 GiB")
+		return nil, errTooLarge
 	}
 	b := builder{processes: map[string]int{}, keys: map[string]int{}, open: map[int]openCall{}}
 	if err := events.Each(text, b.add); err != nil {
