@@ -85,10 +85,7 @@ func (s Script) Approximate(ctx context.Context, sys *system.System, judged []pr
 
 func (s Script) replay(ctx context.Context, sys *system.System, judged []properties.Property, loosely bool) (*Outcome, error) {
 	return system.Guard(ctx, sys, func(ctx context.Context) (*Outcome, error) {
-		r := &referee{player: newPlayer(sys, judged...), judged: judged, verifier: sys.NewStepper(), found: map[string]Run{}}
-		r.Run = begin(r.w, properties.Property{})
-		r.Run.ByHand = true
-		r.judge(r.checkBounds())
+		r := newReferee(sys, judged)
 		r.follow(ctx, s, loosely)
 		if loosely {
 			r.settle(ctx)
@@ -113,8 +110,20 @@ type referee struct {
 	over     bool
 }
 
+func newReferee(sys *system.System, judged []properties.Property) *referee {
+	r := &referee{player: newPlayer(sys, judged...), judged: judged, verifier: sys.NewStepper(), found: map[string]Run{}}
+	r.Run = begin(r.w, properties.Property{})
+	r.Run.ByHand = true
+	r.judge(r.checkBounds())
+	return r
+}
+
+func (r *referee) judgesFIFO() bool {
+	return slices.ContainsFunc(r.judged, func(p properties.Property) bool { return p.Name == properties.FIFO })
+}
+
 func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
-	prompts := s.prompts || slices.ContainsFunc(r.judged, func(p properties.Property) bool { return p.Name == properties.FIFO })
+	prompts := s.prompts || r.judgesFIFO()
 	var cycleStart *system.World
 	stem := 0
 	for i, ph := range s.phrases {
