@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
@@ -159,10 +160,11 @@ func (p *prover) incomplete(property properties.Property, o engine.Outcome) {
 		}
 	}
 	if depth := max(o.Depth, p.depths[p.index(property.Name)]); depth > 0 && property.Name != properties.Starvation {
-		why += fmt.Sprintf("; no run of up to %d steps violates it", depth)
+		why += "; no run of up to " + english.Plural(depth, "step", "") + " violates it"
 	}
 	r := p.result(property)
 	r.Verdict, r.States, r.Stopped = Incomplete, max(r.States, o.States), why
+	r.OutOfMemory = errors.Is(o.Stopped, engine.ErrMemory)
 }
 
 func namesOf(all []properties.Property) []string {

@@ -56,6 +56,8 @@ type Result struct {
 	Trace *counterexamples.Trace
 	// Stopped says, of an incomplete search, why it ended and what it had covered.
 	Stopped string
+	// OutOfMemory is whether it was the limit of [MaxMemory] that ended it.
+	OutOfMemory bool
 }
 
 // Result returns the one for a property, or the zero Result if it was not checked.
