@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"slices"
@@ -99,7 +100,10 @@ func (c *check) run([]string) (status, error) {
 		return 0, err
 	}
 
-	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report), find: c.question.find}
+	found := findings{
+		Report: report, interrupted: c.ctx.Err() != nil, timedOut: errors.Is(ctx.Err(), context.DeadlineExceeded),
+		saved: c.saveAll(report), find: c.question.find,
+	}
 	c.question.warnOfSlips(report)
 	if c.json {
 		c.writeJSON(found.asJSON())
@@ -112,7 +116,7 @@ func (c *check) run([]string) (status, error) {
 // findings are a report, and what the command line knows beside it.
 type findings struct {
 	*explore.Report
-	interrupted bool
+	interrupted, timedOut bool
 	// saved has the path of each property's trace, unless it could not be written.
 	saved map[string]string
 	// find is the expression of -find, if that was the question.
@@ -123,10 +127,15 @@ func (f findings) status() status {
 	switch {
 	case f.Has(explore.Violated):
 		return exitViolated
-	case f.Has(explore.Incomplete) || f.interrupted:
+	case f.Has(explore.Incomplete) || f.interrupted || f.deepeningTimedOut():
 		return exitStopped
 	}
 	return exitOK
+}
+
+// deepeningTimedOut reports whether a faster machine might have found more, though each property has a verdict.
+func (f findings) deepeningTimedOut() bool {
+	return f.timedOut && len(f.Settings.Rounds) == 0 && f.Has(explore.Holds)
 }
 
 // saveAll complains once, however many traces cannot be written.

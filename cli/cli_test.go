@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -108,6 +109,38 @@ func TestInterruptSaysWhatIsKnown(t *testing.T) {
 	status, stdout, _ := call(ctx, bargeApp, "", "-n 20 -rounds 1 -props deadlock")
 	if wantParts(t, stdout, "incomplete", "the search was interrupted"); status != 3 {
 		t.Errorf("exit %d, want 3", status)
+	}
+}
+
+func TestInterruptEndsAReadThatNeverWould(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, command := range []string{"replay", "history"} {
+		silent, writer := io.Pipe()
+		if status := bargeApp.Run(ctx, []string{command, "-"}, silent, io.Discard, io.Discard); status != 3 {
+			t.Errorf("%s: exit %d, want 3", command, status)
+		}
+		writer.Close()
+	}
+}
+
+func TestRemediesFollowTheLimit(t *testing.T) {
+	for _, reached := range []bool{false, true} {
+		result := explore.Result{Stopped: "the field memory of P1, a time limit, keeps growing", OutOfMemory: reached}
+		advice := strings.Join(remedies(findings{Report: &explore.Report{Results: []explore.Result{result}}, timedOut: reached}), "; ")
+		if strings.Contains(advice, "-max-mem") != reached || strings.Contains(advice, "-timeout") != reached {
+			t.Errorf("limits reached: %v, but the advice is %s", reached, advice)
+		}
+	}
+}
+
+func TestATimeoutThatEndsTheDeepeningIsNoSuccess(t *testing.T) {
+	f := findings{Report: &explore.Report{Results: []explore.Result{{Verdict: explore.Holds}}}, timedOut: true}
+	if wantParts(t, strings.Join(notes(f), "\n"), "time limit"); f.status() != exitStopped {
+		t.Errorf("exit %d, want 3", f.status())
+	}
+	if f.Settings.Rounds = (model.Rounds{1}); f.status() != exitOK {
+		t.Errorf("with all proved that was asked: exit %d, want 0", f.status())
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dmxcheck/dmxcheck/internal/atomicfile"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/properties/history"
 )
@@ -43,7 +44,7 @@ func historyCommand() command {
 }
 
 func (s *session) history(path string, job historyJob) (status, error) {
-	if s.isHistory(job.page, path) {
+	if s.isInput(job.page, path) {
 		return 0, fmt.Errorf("-html %s would overwrite the history", job.page)
 	}
 	ctx, cancel := within(s.ctx, job.timeout)
@@ -78,16 +79,6 @@ func (s *session) history(path string, job historyJob) (status, error) {
 	return exitOK, nil
 }
 
-// isHistory reports whether the page is the file that the history comes from.
-func (s *session) isHistory(page, path string) bool {
-	source, _ := os.Stat(path)
-	if file, ok := s.stdin.(*os.File); ok && path == "-" {
-		source, _ = file.Stat()
-	}
-	target, _ := os.Stat(page)
-	return os.SameFile(source, target)
-}
-
 func (s *session) judgeHistory(ctx context.Context, path string, options history.Options) (history.Result, error) {
 	source, name := s.stdin, "standard input"
 	if path != "-" {
@@ -98,27 +89,18 @@ func (s *session) judgeHistory(ctx context.Context, path string, options history
 		defer file.Close()
 		source, name = file, path
 	}
-	// A read cannot be cancelled, and a pipe may never end.
-	var h *history.History
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		h, err = history.Read(source)
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
+	h, err := await(ctx, func() (*history.History, error) { return history.Read(source) })
+	if ctx.Err() != nil {
 		return history.Result{Verdict: history.Unknown, Stopped: ctx.Err()}, nil
-	case err := <-read:
-		var result history.Result
-		if err == nil {
-			result, err = h.Check(ctx, options)
-		}
-		if err != nil {
-			return result, fmt.Errorf("%s: %w", name, err)
-		}
-		return result, nil
 	}
+	var result history.Result
+	if err == nil {
+		result, err = h.Check(ctx, options)
+	}
+	if err != nil {
+		return result, fmt.Errorf("%s: %w", name, err)
+	}
+	return result, nil
 }
 
 func savePage(ctx context.Context, result history.Result, path string) error {
@@ -126,7 +108,7 @@ func savePage(ctx context.Context, result history.Result, path string) error {
 	if err := result.WriteHTML(ctx, &page); err != nil {
 		return err
 	}
-	return os.WriteFile(path, page.Bytes(), 0o666)
+	return atomicfile.Write(path, page.Bytes())
 }
 
 type historyReport struct {

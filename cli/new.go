@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"flag"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -38,8 +40,20 @@ func (s *session) startModule(operands []string) (status, error) {
 
 Next:
   cd %s
-  go test ./...
+%s  go test ./...
   go run . -n 3
-`, scaffold.Library, printable.Line(shellWord(dir)))
+`, scaffold.Library, printable.Line(shellWord(dir)), s.leaveWorkspace(dir))
 	return exitOK, nil
+}
+
+// leaveWorkspace is the line to type if dir lies under a go.work, where Go refuses a
+// module that is not listed. To list it would hand its copy of the library to the others.
+func (s *session) leaveWorkspace(dir string) string {
+	ask := exec.CommandContext(s.ctx, "go", "env", "GOWORK")
+	ask.Dir, ask.Env = dir, append(os.Environ(), "GOTOOLCHAIN=local")
+	answer, _ := ask.Output() // without Go there is no workspace
+	if work := strings.TrimSpace(string(answer)); work != "" && work != "off" {
+		return "  export GOWORK=off  # the module is no part of " + printable.Line(work) + "\n"
+	}
+	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
@@ -25,7 +26,8 @@ Exit status, in every format:
   1  the run violates a property
   2  bad input, or the steps could not be taken: a saved trace is then shown as it was saved`,
 		define: func(s *session, flags *flag.FlagSet) action {
-			r := &replay{session: s, settings: s.settingsFlags(flags, "1"), format: formatFlag(flags)}
+			r := &replay{session: s, settings: s.settingsFlags(flags, "1")}
+			r.destinationFlags(flags)
 			propsFlag(flags, &r.properties, "the `NAMES` of the properties to judge (default: the trace's own, and those checked by default)")
 			flags.BoolVar(&r.showOnly, "show", false, "show a saved trace as it was saved, without running it")
 			return r.run
@@ -38,10 +40,14 @@ type replay struct {
 	settings   *settingsFlags
 	properties []string
 	format     *string
+	file       string
 	showOnly   bool
 }
 
 func (r *replay) run(operands []string) (status, error) {
+	if err := r.settleDestination(operands[0]); err != nil {
+		return 0, err
+	}
 	trace, script, err := r.readRun(operands[0])
 	switch {
 	case err != nil:
@@ -69,10 +75,10 @@ func (r *replay) typed(script counterexamples.Script) (status, error) {
 	if rerun.Stuck == nil {
 		return r.present(rerun, p)
 	}
-	if r.forPeople() && len(rerun.Run.Steps) > 0 {
-		r.writeRerun(rerun)
+	if r.forPeople() && r.file == "" && len(rerun.Run.Steps) > 0 {
+		err = r.writeRerun(r.stdout, rerun)
 	}
-	return 0, rerun.Stuck
+	return 0, cmp.Or(err, rerun.Stuck)
 }
 
 func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
@@ -106,7 +112,7 @@ func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
 		}
 	}
 	const shown = "shown as it was saved, not re-run"
-	if err := r.write(trace, known); err != nil || !r.showOnly {
+	if err := r.deliver(func(to *output) error { return r.write(to, trace, known) }); err != nil || !r.showOnly {
 		return 0, cmp.Or(err, fmt.Errorf("%s: %w", shown, obstacle))
 	}
 	r.remark("The trace is " + shown + ".")
@@ -158,22 +164,39 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 		return rerun{}, err
 	}
 	outcome, err := trace.Script().Replay(r.ctx, sys, judged)
-	if err == nil && len(outcome.Violations) == 0 {
+	if err != nil {
+		return rerun{}, err
+	}
+	for i, t := range outcome.Violations {
+		if isUnchanged(t, saved) {
+			outcome.Violations[i] = saved // only it knows how it was found
+		}
+	}
+	if len(outcome.Violations) == 0 {
 		err = outcome.Stuck
 	}
 	return rerun{outcome, judged, &trace}, err
 }
 
+// isUnchanged reports whether a rerun has the saved trace's settings, steps, states and words.
+func isUnchanged(rerun, saved *counterexamples.Trace) bool {
+	again := *rerun
+	again.Tool, again.Shortest, again.ByHand = saved.Tool, saved.Shortest, saved.ByHand
+	var now, then strings.Builder
+	return again.WriteJSON(&now) == nil && saved.WriteJSON(&then) == nil && now.String() == then.String()
+}
+
 // present writes a rerun in the chosen format, and says how it went.
-func (r *replay) present(rerun rerun, p system.Protocol) (_ status, err error) {
-	switch {
-	case r.forPeople():
-		r.writeRerun(rerun)
-	case *r.format == goFormat && rerun.saved != nil: // a test of the bug, even if it has been fixed
-		err = r.write(rerun.saved, &p)
-	default:
-		err = r.write(rerun.shown(), &p)
-	}
+func (r *replay) present(rerun rerun, p system.Protocol) (status, error) {
+	err := r.deliver(func(to *output) error {
+		switch {
+		case r.forPeople():
+			return r.writeRerun(to, rerun)
+		case *r.format == goFormat && rerun.saved != nil: // a test of the bug, even if it has been fixed
+			return r.write(to, rerun.saved, &p)
+		}
+		return r.write(to, rerun.shown(), &p)
+	})
 	if err != nil {
 		return 0, err
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,7 +58,7 @@ func (s *session) writeVerdicts(f findings) {
 	if f.Sample != nil {
 		unit = "runs"
 	}
-	fmt.Fprintf(table, "property\tverdict\trounds\t%s\twhat it asks\n", unit)
+	fmt.Fprintf(table, "property\tverdict\trounds\t%s\tclaim\n", unit)
 	for _, r := range f.Results {
 		effort := humanize.Comma(r.States)
 		if f.Sample != nil {
@@ -68,9 +67,22 @@ func (s *session) writeVerdicts(f findings) {
 			effort += "*"
 		}
 		rounds, _ := r.Rounds.MarshalText()
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable.Line(r.Property), r.Verdict, rounds, effort, printable.Line(cmp.Or(r.Says, "-")))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", printable.Line(r.Property), r.Verdict, rounds, effort, printable.Line(claim(r)))
 	}
 	table.Flush()
+}
+
+// claim lets what a property says stand as a plain sentence only if it was proved.
+func claim(r explore.Result) string {
+	switch {
+	case r.Says == "":
+		return "-"
+	case r.Verdict == explore.Holds:
+		return r.Says
+	case r.Verdict == explore.Violated:
+		return "refuted: " + r.Says
+	}
+	return "unproved: " + r.Says
 }
 
 // notes say how far the verdicts go.
@@ -87,6 +99,8 @@ func notes(f findings) (notes []string) {
 	if !f.Has(explore.Incomplete) {
 		if f.interrupted {
 			notes = append(notes, "The search was interrupted.")
+		} else if f.deepeningTimedOut() {
+			notes = append(notes, "The time limit was reached while more rounds were being tried.")
 		}
 		return notes
 	}
@@ -103,15 +117,15 @@ func notes(f findings) (notes []string) {
 	return notes
 }
 
+// mostSearchable is about the largest N at which a search of every state ends.
+const mostSearchable = 5
+
 // remedies are what may get a verdict where a search stopped early.
 func remedies(f findings) (all []string) {
-	stoppedBy := func(word string) bool {
-		return slices.ContainsFunc(f.Results, func(r explore.Result) bool { return strings.Contains(r.Stopped, word) })
-	}
-	if stoppedBy("memory") {
+	if slices.ContainsFunc(f.Results, func(r explore.Result) bool { return r.OutOfMemory }) {
 		all = append(all, "more memory (-max-mem)")
 	}
-	if stoppedBy("time limit") {
+	if f.timedOut {
 		all = append(all, "more time (-timeout)")
 	}
 	if f.Sample != nil {
@@ -127,7 +141,7 @@ func remedies(f findings) (all []string) {
 		all = append(all, "fewer requesters (-requesters 1,2)")
 	}
 	if settings.Nodes > 2 {
-		all = append(all, fmt.Sprintf("fewer nodes (-n %d)", settings.Nodes-1))
+		all = append(all, fmt.Sprintf("fewer nodes (-n %d)", min(settings.Nodes-1, mostSearchable)))
 	}
 	return append(all, "-mode random, which finds violations but proves nothing")
 }

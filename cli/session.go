@@ -63,6 +63,33 @@ func (s *session) protocol(name string) (system.Protocol, error) {
 	return system.Protocol{}, suggest.Unknown("protocol", name, names)
 }
 
+// await gives up when ctx ends, which a read of a terminal or a pipe would not.
+func await[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return none, ctx.Err()
+	case err := <-done:
+		return value, err
+	}
+}
+
+// isInput reports whether output names the file that input, or - for standard input, does.
+func (s *session) isInput(output, input string) bool {
+	source, _ := os.Stat(input)
+	if file, ok := s.stdin.(*os.File); ok && input == "-" {
+		source, _ = file.Stat()
+	}
+	target, err := os.Stat(output)
+	return err == nil && target.Mode().IsRegular() && os.SameFile(source, target)
+}
+
 // terminalWidth reports whether a stream is a terminal, and its columns if it says.
 func terminalWidth(stream any) (columns int, isTerminal bool) {
 	if o, ok := stream.(*output); ok {

@@ -53,15 +53,9 @@ type hand struct {
 
 	sys    *system.System
 	judged []properties.Property
-	position
-}
-
-// A position is where some steps lead.
-type position struct {
-	rerun
-	steps []system.Step
-	// world is nil after a mistake in the protocol's code, from which no run goes on.
-	world *system.World
+	*counterexamples.Walk
+	// latest is the end of Run, from the last command on, so that showing a step does not go over them all.
+	latest counterexamples.Trace
 }
 
 func (h *hand) run(operands []string) (status, error) {
@@ -72,9 +66,9 @@ func (h *hand) run(operands []string) (status, error) {
 	if err != nil {
 		return 0, err
 	}
-	h.printf("%s\n", h.Outcome.Run.Assumptions())
+	h.printf("%s\n", h.Walk.Run.Assumptions())
 	h.printf("Type a step's number or its words; or undo, state, trace, save, help or quit.\n")
-	if len(h.Outcome.Run.StepLines()) > 0 {
+	if len(h.Walk.Run.StepLines()) > 0 {
 		h.printf("\n")
 		h.writeSteps()
 	}
@@ -135,32 +129,22 @@ func (h *hand) savedSystem(trace *counterexamples.Trace) (*system.System, error)
 	return trace.System(h.ctx, p)
 }
 
-// moveTo replays the steps from the start, so that they are judged exactly as
-// replay would judge them. If it fails, the position stays as it was.
+// moveTo takes the steps from the start. If it fails, the run stays as it was.
 func (h *hand) moveTo(steps []system.Step) error {
-	trace, err := system.Guard(h.ctx, h.sys, func(context.Context) (*counterexamples.Trace, error) {
-		return counterexamples.Transcribe(h.sys, steps)
-	})
-	if err != nil {
-		return err
+	walk, err := counterexamples.NewWalk(h.ctx, h.sys, h.judged, steps)
+	if err == nil {
+		h.Walk, h.latest = walk, *walk.Run
 	}
-	outcome, err := trace.Script().Replay(h.ctx, h.sys, h.judged)
-	if err != nil {
-		return err
-	} else if outcome.Stuck != nil {
-		return outcome.Stuck
+	return err
+}
+
+func (h *hand) advance(step system.Step) error {
+	walk, err := h.Take(h.ctx, step)
+	if err == nil {
+		h.latest.Nodes, h.latest.Steps = h.latest.Final(), walk.Run.Steps[len(h.Steps):]
+		h.Walk = walk
 	}
-	next := position{rerun: rerun{Outcome: outcome, judged: h.judged}, steps: steps}
-	if next.violation(counterexamples.Mistake) == nil {
-		next.world = h.sys.Start()
-		for _, step := range steps {
-			if _, err := next.world.Do(step); err != nil {
-				return err
-			}
-		}
-	}
-	h.position = next
-	return nil
+	return err
 }
 
 // converse forgives a slip at a terminal. In a script it is an error, as every
@@ -176,7 +160,7 @@ func (h *hand) converse() error {
 		if interactive {
 			h.printf("> ")
 		}
-		line, err := readLine(h.ctx, lines)
+		line, err := await(h.ctx, func() (string, error) { return readLine(lines) })
 		if err != nil && interactive {
 			h.printf("\n")
 		}
@@ -202,21 +186,13 @@ func (h *hand) converse() error {
 	return nil
 }
 
-// readLine gives up when ctx ends, which a read of a terminal would not.
-func readLine(ctx context.Context, lines *bufio.Scanner) (string, error) {
-	scanned := make(chan bool, 1)
-	go func() { scanned <- lines.Scan() }()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case ok := <-scanned:
-		if errors.Is(lines.Err(), bufio.ErrTooLong) {
-			return "", errors.New("a line of the input is longer than the limit of 64 KiB")
-		} else if !ok {
-			return "", cmp.Or(lines.Err(), io.EOF)
-		}
+func readLine(lines *bufio.Scanner) (string, error) {
+	if lines.Scan() {
 		return strings.TrimSpace(lines.Text()), nil
+	} else if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return "", errors.New("a line of the input is longer than the limit of 64 KiB")
 	}
+	return "", cmp.Or(lines.Err(), io.EOF)
 }
 
 var stepVerbs = []string{"undo", "state", "trace", "next", "save", "help", "quit"}
@@ -258,17 +234,17 @@ func (h *hand) take(line string) (err error) {
 	switch number, notNumber := strconv.Atoi(line); {
 	case len(choices) == 0:
 		return errors.New("nothing more can happen; undo goes back")
-	case len(h.steps) == counterexamples.MaxSteps:
+	case len(h.Steps) == counterexamples.MaxSteps:
 		return fmt.Errorf("a trace has at most %d steps", counterexamples.MaxSteps)
 	case notNumber != nil:
-		step, err = counterexamples.Match(h.world, line, judgesFIFO(h.judged))
+		step, err = counterexamples.Match(h.World, line, judgesFIFO(h.judged))
 	case number < 1 || number > len(choices):
 		return fmt.Errorf("there is no step %d: choose from 1 to %d", number, len(choices))
 	default:
 		step = choices[number-1]
 	}
 	if err == nil {
-		err = h.moveTo(append(slices.Clip(h.steps), step))
+		err = h.advance(step)
 	}
 	if err == nil {
 		h.writeLastStep()
@@ -279,12 +255,12 @@ func (h *hand) take(line string) (err error) {
 func (h *hand) undo(word string) error {
 	count, err := strconv.Atoi(cmp.Or(word, "1"))
 	switch {
-	case len(h.steps) == 0:
+	case len(h.Steps) == 0:
 		return errors.New("there is no step to undo")
-	case err != nil || count < 1 || count > len(h.steps):
-		return fmt.Errorf("undo takes a number from 1 to %d, not %q", len(h.steps), word)
+	case err != nil || count < 1 || count > len(h.Steps):
+		return fmt.Errorf("undo takes a number from 1 to %d, not %q", len(h.Steps), word)
 	}
-	if err := h.moveTo(h.steps[:len(h.steps)-count]); err != nil {
+	if err := h.moveTo(h.Steps[:len(h.Steps)-count]); err != nil {
 		return err
 	}
 	h.writeChoices()
@@ -292,7 +268,7 @@ func (h *hand) undo(word string) error {
 }
 
 func (h *hand) save() error {
-	path, err := save(h.shown(), *h.out)
+	path, err := save(rerun{Outcome: &h.Outcome}.shown(), *h.out)
 	if err == nil {
 		h.writeSaved(path)
 	}

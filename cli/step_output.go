@@ -15,7 +15,7 @@ import (
 // choices lists the ordinary steps first, so that their numbers do not depend on
 // the faults and prompts that are allowed.
 func (h *hand) choices() []system.Step {
-	if h.world == nil {
+	if h.World == nil {
 		return nil
 	}
 	rank := func(s system.Step) int {
@@ -24,19 +24,19 @@ func (h *hand) choices() []system.Step {
 		}
 		return 0
 	}
-	steps := h.world.Steps(judgesFIFO(h.judged))
+	steps := h.World.Steps(judgesFIFO(h.judged))
 	slices.SortStableFunc(steps, func(a, b system.Step) int { return rank(a) - rank(b) })
 	return steps
 }
 
 func (h *hand) writeChoices() {
 	var phases []string
-	for _, node := range h.Outcome.Run.Final() {
+	for _, node := range h.latest.Final() {
 		phases = append(phases, fmt.Sprint(node.Node, " ", node.Phase))
 	}
 	label := "At the start: "
-	if len(h.steps) > 0 {
-		label = fmt.Sprintf("After step %d: ", len(h.steps))
+	if len(h.Steps) > 0 {
+		label = fmt.Sprintf("After step %d: ", len(h.Steps))
 	}
 	h.printf("\n")
 	h.paragraph(label, strings.Join(phases, ", "))
@@ -45,27 +45,26 @@ func (h *hand) writeChoices() {
 		h.printf("Nothing more can happen.\n")
 	}
 	for i, step := range choices {
-		h.printf("  %*d) %s\n", len(strconv.Itoa(len(choices))), i+1, counterexamples.Describe(h.world, step))
+		h.printf("  %*d) %s\n", len(strconv.Itoa(len(choices))), i+1, counterexamples.Describe(h.World, step))
 	}
 }
 
 func (h *hand) writeSteps() {
-	for _, line := range h.Outcome.Run.StepLines() {
+	for _, line := range h.Walk.Run.StepLines() {
 		h.printf("%s\n", line)
 	}
 }
 
 func (h *hand) writeLastStep() {
-	last := len(h.steps) - 1
-	line := h.Outcome.Run.Steps[last].Text
-	if note := h.Outcome.Run.Notes()[last]; note != "" {
+	line := h.latest.Steps[0].Text
+	if note := h.latest.Notes()[0]; note != "" {
 		line += "  # " + note
 	}
 	h.printf("%s\n", line)
-	if h.Prompted == len(h.steps) {
+	if h.Prompted == len(h.Steps) {
 		h.printf("No other property knows prompts, so from here on only fifo is judged.\n")
 	}
-	h.writeViolations(len(h.steps))
+	h.writeViolations(len(h.Steps))
 	h.writeChoices()
 }
 
@@ -85,7 +84,7 @@ func (h *hand) writeViolations(from int) {
 
 func (h *hand) writeState() {
 	table := newTable(h.stdout)
-	for _, node := range h.Outcome.Run.Final() {
+	for _, node := range h.latest.Final() {
 		var facts []string
 		if h.sys.About().Clocked {
 			facts = append(facts, fmt.Sprint("clock=", node.Clock))
@@ -99,10 +98,10 @@ func (h *hand) writeState() {
 		fmt.Fprintf(table, "  %v\t%s\n", node.Node, printable.Line(strings.TrimSpace(fmt.Sprintf("%-8s  %s", node.Phase, strings.Join(facts, "  ")))))
 	}
 	table.Flush()
-	if h.world == nil {
+	if h.World == nil {
 		return
 	}
-	if h.world.InFlight() == 0 {
+	if h.World.InFlight() == 0 {
 		h.printf("No message is in flight.\n")
 		return
 	}
@@ -110,7 +109,7 @@ func (h *hand) writeState() {
 	for _, from := range h.sys.Nodes() {
 		for _, to := range h.sys.Nodes() {
 			var texts []string
-			for _, m := range h.world.Channel(from, to) {
+			for _, m := range h.World.Channel(from, to) {
 				texts = append(texts, printable.Line(m.Text()))
 			}
 			if texts != nil {

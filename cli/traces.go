@@ -31,7 +31,7 @@ func (s *session) readRun(name string) (trace *counterexamples.Trace, typed coun
 		return nil, typed, err
 	}
 	defer input.Close()
-	text, err := counterexamples.ReadText(input)
+	text, err := await(s.ctx, func() ([]byte, error) { return counterexamples.ReadText(input) })
 	if err == nil && counterexamples.IsSaved(text) {
 		trace, err = counterexamples.Parse(text)
 	} else if err == nil {
@@ -78,5 +78,5 @@ func happens(t *counterexamples.Trace) string {
 
 func (s *session) writeSaved(path string) {
 	page := strings.TrimSuffix(filepath.Base(path), ".json") + ".html"
-	s.printf("Saved as %s. To draw it:\n  %s > %s\n", printable.Line(path), s.commandLine("replay", path, "-format", "html"), shellWord(page))
+	s.printf("Saved as %s. To draw it:\n  %s\n", printable.Line(path), s.commandLine("replay", path, "-o", page))
 }

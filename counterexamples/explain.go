@@ -3,6 +3,7 @@ package counterexamples
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -72,11 +73,28 @@ func (t *Trace) explainOvertaking(w *system.World) (lines []string) {
 	}
 	if sys := w.System(); slices.ContainsFunc(t.Steps, Step.prompted) {
 		lines = append(lines, "A prompt is a word between applications, outside the protocol; -prompts=false rules those out.")
-		if !sys.About().Clocked && !sys.Protocol().IsPrompter() {
+		if vars, _ := sys.Protocol().Types(); !sys.About().Clocked && !sys.Protocol().IsPrompter() && mayCount(vars, nil) {
 			lines = append(lines, "If the protocol keeps a clock of its own, give it a Prompted method, so that a prompt carries that clock.")
 		}
 	}
 	return lines
+}
+
+// mayCount reports whether a type, met inside those given, has room for a clock: a
+// number that is neither a node nor, to judge by its String method, one of a few names.
+func mayCount(t reflect.Type, inside []reflect.Type) bool {
+	if slices.Contains(inside, t) || t == reflect.TypeFor[model.Set]() {
+		return false
+	}
+	switch inside = append(inside, t); t.Kind() {
+	case reflect.Struct:
+		return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return mayCount(f.Type, inside) })
+	case reflect.Array, reflect.Slice, reflect.Map, reflect.Pointer:
+		return mayCount(t.Elem(), inside)
+	case reflect.Bool, reflect.String:
+		return false
+	}
+	return t.Kind() == reflect.Interface || !t.Implements(reflect.TypeFor[fmt.Stringer]())
 }
 
 // chain returns the steps that carry word of one step to a later one, which it

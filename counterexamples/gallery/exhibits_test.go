@@ -51,7 +51,7 @@ Well-known counterexamples, each the shortest that the command above its picture
 [Pictures](../../docs/pictures.md) explains the marks. To step through one:
 
 ~~~sh
-dmxcheck replay counterexamples/gallery/voting-deadlock.json -format html > deadlock.html
+dmxcheck replay counterexamples/gallery/voting-deadlock.json -o deadlock.html
 ~~~
 {{range .}}
 ## {{.Title}}

@@ -1,85 +1,37 @@
 package cli
 
 import (
-	"flag"
 	"fmt"
-	"io"
-	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/dmxcheck/dmxcheck/cli/internal/gotest"
 	"github.com/dmxcheck/dmxcheck/counterexamples"
-	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
-	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/properties"
+	"github.com/dmxcheck/dmxcheck/properties/find"
 )
-
-const (
-	textFormat    = "text"
-	diagramFormat = "diagram"
-	goFormat      = "go"
-	jsonFormat    = "json"
-)
-
-var pictures = map[string]func(io.Writer, *counterexamples.Trace) error{
-	"mermaid": draw.Mermaid, "svg": draw.SVG, "html": draw.HTML, "shiviz": draw.ShiViz,
-}
-
-func formatFlag(flags *flag.FlagSet) *string {
-	formats := slices.Concat([]string{textFormat, diagramFormat}, slices.Sorted(maps.Keys(pictures)), []string{goFormat, jsonFormat})
-	return choiceFlag(flags, "format", "write the trace in this `FORMAT`: "+english.OxfordWordSeries(formats, "or")+" (default text)", formats...)
-}
-
-// write writes a trace in the chosen format. Its protocol is nil if this program lacks it.
-func (r *replay) write(t *counterexamples.Trace, p *system.Protocol) error {
-	switch *r.format {
-	case goFormat:
-		return gotest.Write(r.stdout, t, p, r.properties...)
-	case jsonFormat:
-		return t.WriteJSON(r.stdout)
-	case textFormat:
-		defer r.printf("\n")
-		return t.WriteText(r.stdout)
-	case diagramFormat:
-		defer r.printf("\n")
-		columns, isTerminal := terminalWidth(r.stdout)
-		return draw.Terminal(r.stdout, t, draw.Screen{Columns: columns, Color: isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"})
-	}
-	return pictures[*r.format](r.stdout, t)
-}
-
-// forPeople reports whether the output is read as it is, and not by another program.
-func (r *replay) forPeople() bool { return *r.format == textFormat || *r.format == diagramFormat }
-
-func (r *replay) remark(text string) {
-	if r.forPeople() {
-		r.paragraph("", text)
-	} else {
-		fmt.Fprintln(r.stderr, hang("", printable.Line(text)))
-	}
-}
 
 // writeRerun prints one trace, and explains the other violations after it.
-func (r *replay) writeRerun(rerun rerun) {
+func (r *replay) writeRerun(to *output, rerun rerun) error {
 	shown := rerun.shown()
-	_ = r.write(shown, nil) // the output remembers its own errors
+	if err := r.write(to, shown, nil); err != nil {
+		return err
+	}
 	told := [][]string{shown.Explanation}
 	for _, t := range rerun.Violations {
 		if len(t.Steps) > len(shown.Steps) || slices.ContainsFunc(told, func(lines []string) bool { return slices.Equal(lines, t.Explanation) }) {
 			continue
 		}
 		told = append(told, t.Explanation)
-		r.printf("After step %d, %s is violated:\n", len(t.Steps), printable.Line(t.Property))
+		fmt.Fprintf(to, "After step %d, %s is violated:\n", len(t.Steps), printable.Line(t.Property))
 		for _, line := range t.Explanation {
-			r.printf("  %s\n", printable.Line(line))
+			fmt.Fprintf(to, "  %s\n", printable.Line(line))
 		}
-		r.printf("\n")
+		fmt.Fprintln(to)
 	}
+	return nil
 }
 
 // A rerun is a trace, saved or typed, as today's code takes it.
@@ -120,7 +72,9 @@ func (r rerun) shown() *counterexamples.Trace {
 func (r rerun) verdict() (lines []string) {
 	var violated, kept []string
 	for _, p := range r.judged {
-		if t := r.violation(p.Name); t != nil {
+		if p.Name == find.Property {
+			continue // what -find asks about is no fault
+		} else if t := r.violation(p.Name); t != nil {
 			violated = append(violated, fmt.Sprintf("%s (step %d)", p.Name, len(t.Steps)))
 		} else if r.Stuck == nil && (r.Prompted == 0 || p.Name == properties.FIFO) {
 			kept = append(kept, p.Name)
@@ -131,6 +85,10 @@ func (r rerun) verdict() (lines []string) {
 	switch {
 	case r.saved == nil:
 		sentences = append(sentences, "Every step can happen.")
+	case r.property() == find.Property && r.violation(find.Property) != nil:
+		sentences = append(sentences, "Re-run with today's code: it still happens.")
+	case r.property() == find.Property && judged && r.Stuck == nil:
+		sentences = append(sentences, "Re-run with today's code: the expression is no longer true on this run.")
 	case r.violation(r.property()) != nil:
 		sentences = append(sentences, "Re-run with today's code: it still goes wrong.")
 	case r.property() == "" || r.Stuck != nil || !judged && r.property() != counterexamples.Mistake:
