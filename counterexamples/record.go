@@ -52,12 +52,12 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 	err := game.checkBounds()
 	for i := 0; err == nil && i < len(run.Steps); i++ {
 		if first {
-			if violated, err := game.comesToViolate(p); violated || err != nil {
+			if violated, err := game.ComesToViolate(p); violated || err != nil {
 				return nil, fmt.Errorf("the %s trace goes wrong before its last step", p.Name)
 			}
 		}
 		step := run.Steps[i]
-		if !game.w.Enabled(step, p.Name == properties.FIFO) {
+		if !game.w.Enabled(step, p.KnowsPrompts()) {
 			return nil, fmt.Errorf("step %d of the %s trace cannot happen", i+1, p.Name)
 		}
 		if i == stem {
@@ -71,7 +71,7 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 	if err == nil && cycleStart != nil {
 		starved, err = properties.Starved(cycleStart, run.Steps[stem:])
 	} else if err == nil {
-		violated, err = game.violates(p)
+		violated, err = game.Violates(p)
 	}
 	switch {
 	case isMistake(err):
@@ -93,69 +93,17 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 
 func isMistake(err error) bool { return errors.As(err, new(*system.Mistake)) }
 
-// A player takes steps, and keeps what properties need to judge the last one.
-type player struct {
-	w, before *system.World
-	last      system.Step
-	bounds    []system.Rule
-	scenarios bool
-	// calm is whether the last step left every node in its phase.
-	calm bool
-}
-
-func newPlayer(sys *system.System, judged ...properties.Property) *player {
-	return &player{
-		w: sys.Start(), bounds: properties.Bounds(sys.Protocol()),
-		scenarios: slices.ContainsFunc(judged, properties.Property.IsScenario),
-	}
-}
-
-var errOutOfBounds = errors.New("the run leaves the protocol's bounds")
-
-// take adds an enabled step to t. Its error is a mistake, or errOutOfBounds.
-func (p *player) take(t *Trace, step system.Step) error {
-	if p.last = step; p.scenarios {
-		p.before = p.w.Clone()
-	}
-	phase := p.w.Local(step.Node).Phase
-	if err := t.take(p.w, step); err != nil {
-		return err
-	}
-	p.calm = phase == p.w.Local(step.Node).Phase
-	return p.checkBounds()
-}
-
-func (p *player) checkBounds() error {
-	out, err := properties.OutOfBounds(p.bounds, p.w)
-	if out {
-		return errOutOfBounds
-	}
-	return err
-}
-
-func (p *player) violates(property properties.Property) (bool, error) {
-	return property.Violated(p.before, p.last, p.w)
-}
-
-// comesToViolate is a cheaper violates for a property that has held until now.
-func (p *player) comesToViolate(property properties.Property) (bool, error) {
-	if !property.MayBreak(!p.calm, p.w) {
-		return false, nil
-	}
-	return p.violates(property)
-}
-
 // Transcribe puts in words a run that a person chose, and judges nothing. The
 // trace has no Property, unless the run ends in a [Mistake].
 func Transcribe(sys *system.System, steps []system.Step) (*Trace, error) {
-	w := sys.Start()
-	t := begin(w, properties.Property{})
+	game := newPlayer(sys)
+	t := begin(game.w, properties.Property{})
 	t.ByHand = true
 	for i, step := range steps {
-		if !w.Enabled(step, true) {
+		if !game.w.Enabled(step, true) {
 			return nil, fmt.Errorf("step %d cannot happen", i+1)
 		}
-		if err := t.take(w, step); err != nil {
+		if err := game.write(t, step); err != nil {
 			return t.blame(err), nil
 		}
 	}
@@ -187,21 +135,6 @@ func begin(w *system.World, p properties.Property) *Trace {
 	}
 	slices.SortFunc(t.Sends, func(a, b Message) int { return a.ID - b.ID })
 	return t
-}
-
-// take does an enabled step and appends it, even if it fails.
-func (t *Trace) take(w *system.World, step system.Step) error {
-	taken := Step{Text: Describe(w, step), Kind: step.Kind.String(), Node: step.Node, Peer: step.Peer}
-	if system.Consumes(step.Kind) {
-		taken.Message = w.Channel(step.Peer, step.Node)[step.Index].ID
-	}
-	outcome, err := w.Do(step)
-	for i, m := range outcome.Sends {
-		taken.Sends = append(taken.Sends, messageOf(m, outcome.FirstID+i))
-	}
-	taken.After, taken.Failed = stateOf(w, step.Node), err != nil
-	t.Steps = append(t.Steps, taken)
-	return err
 }
 
 func (t *Trace) blame(mistake error) *Trace {

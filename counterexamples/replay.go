@@ -119,7 +119,7 @@ func newReferee(sys *system.System, judged []properties.Property) *referee {
 }
 
 func (r *referee) judgesFIFO() bool {
-	return slices.ContainsFunc(r.judged, func(p properties.Property) bool { return p.Name == properties.FIFO })
+	return slices.ContainsFunc(r.judged, properties.Property.KnowsPrompts)
 }
 
 func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
@@ -179,11 +179,11 @@ func (r *referee) play(step system.Step, last bool) {
 // judge looks at the present state, given the error of the step that led there.
 func (r *referee) judge(err error) {
 	for _, p := range r.judged {
-		if _, known := r.found[p.Name]; err != nil || known || r.Prompted > 0 && p.Name != properties.FIFO {
+		if _, known := r.found[p.Name]; err != nil || known || r.Prompted > 0 && !p.KnowsPrompts() {
 			continue
 		}
 		var violated bool
-		if violated, err = r.comesToViolate(p); violated {
+		if violated, err = r.ComesToViolate(p); violated {
 			r.found[p.Name] = Run{Steps: r.steps, ByHand: true}
 		}
 	}

@@ -21,15 +21,13 @@ const (
 
 // A stage is what all takes of one run share.
 type stage struct {
-	world *system.World
-	// before stays one step behind, for a scenario to look at.
-	before *system.World
+	world   *system.World
+	monitor *properties.Monitor
 	// firstLetters are in flight at the start.
 	firstLetters []letter
 	current      take
 
 	property properties.Property
-	bounds   []system.Rule
 	wanted   ending
 	// Once a step has been found endless or nondeterministic, any call that the
 	// run did not make may be so too. Such a run is only cut down to its own calls.
@@ -38,13 +36,11 @@ type stage struct {
 }
 
 func newStage(sys *system.System, p properties.Property) *stage {
-	s := &stage{world: sys.Start(), firstLetters: make([]letter, 1), property: p, bounds: properties.Bounds(sys.Protocol())}
+	s := &stage{world: sys.Start(), firstLetters: make([]letter, 1), property: p}
 	if p.Name != properties.FIFO {
 		s.world.ForgetCausality()
 	}
-	if p.IsScenario() {
-		s.before = s.world.Clone()
-	}
+	s.monitor = properties.NewMonitor(s.world, p)
 	for _, to := range sys.Nodes() {
 		for _, from := range sys.Nodes() {
 			for _, e := range s.world.Channel(from, to) {
@@ -92,10 +88,8 @@ type take struct {
 func (s *stage) play(limit int) *take {
 	t := &s.current
 	*t = take{stage: s, limit: limit, script: script{Run{Steps: t.Steps[:0]}, t.cues[:0], append(t.letters[:0], s.firstLetters...)}}
-	if s.world.Reset(); s.before != nil {
-		s.before.Reset()
-	}
-	t.judge(system.Step{}, true)
+	s.monitor.Reset()
+	t.judge()
 	return t
 }
 
@@ -211,17 +205,14 @@ func (t *take) doOwnDuty() bool {
 
 // do takes a step if it is enabled, and reports whether the take can go on from it.
 func (t *take) do(step system.Step) bool {
-	if t.ending != unfinished || !t.world.Enabled(step, t.property.Name == properties.FIFO) {
+	if t.ending != unfinished || !t.world.Enabled(step, t.property.KnowsPrompts()) {
 		return false
 	}
 	if len(t.Steps) == t.limit || !t.mayCall(step) {
 		t.ending = spoiled
 		return false
 	}
-	if t.before != nil && len(t.Steps) > 0 {
-		_, _ = t.before.Do(t.Steps[len(t.Steps)-1]) // it has just worked in t.world
-	}
-	outcome, err := t.world.Do(step)
+	outcome, err := t.monitor.Do(step)
 	t.Steps = append(t.Steps, step)
 	t.cues = append(t.cues, cue{outcome.Consumed.ID, outcome.FirstID, outcome.FirstID + len(outcome.Sends)})
 	if err != nil {
@@ -236,8 +227,7 @@ func (t *take) do(step system.Step) bool {
 	for _, m := range outcome.Sends {
 		t.letters = append(t.letters, letter{from: m.From, to: m.To, lastUse: math.MaxInt})
 	}
-	turned := outcome.Before.Phase != t.world.Local(step.Node).Phase
-	if t.judge(step, turned); t.cycleStart != nil && t.ending == unfinished {
+	if t.judge(); t.cycleStart != nil && t.ending == unfinished {
 		t.Cycle++
 	} else {
 		t.Cycle = 0
@@ -256,11 +246,11 @@ func (t *take) mayCall(step system.Step) bool {
 	return t.familiar[key]
 }
 
-func (t *take) judge(step system.Step, turned bool) {
-	out, err := properties.OutOfBounds(t.bounds, t.world)
+func (t *take) judge() {
+	out, err := t.monitor.OutOfBounds()
 	broken := false
-	if !out && err == nil && t.property.MayBreak(turned, t.world) {
-		broken, err = t.property.Violated(t.before, step, t.world)
+	if !out && err == nil {
+		broken, err = t.monitor.ComesToViolate(t.property)
 	}
 	switch {
 	case err != nil:

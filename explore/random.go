@@ -154,7 +154,7 @@ func verified(sys *system.System, p properties.Property, run counterexamples.Run
 	w := sys.Start()
 	w.Verify(true)
 	for i, step := range run.Steps {
-		if !w.Enabled(step, p.Name == properties.FIFO) {
+		if !w.Enabled(step, p.KnowsPrompts()) {
 			break
 		}
 		if _, err := w.Do(step); err != nil {

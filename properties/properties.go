@@ -106,6 +106,9 @@ func censusOf(w *system.World) Census {
 	return Census{w.In(model.Waiting).Len(), w.In(model.Critical).Len(), w.Obliged()}
 }
 
+// KnowsPrompts reports whether requests may be prompted while the property is checked.
+func (p Property) KnowsPrompts() bool { return p.Name == FIFO }
+
 // IsScenario reports whether the property judges steps, and not states.
 func (p Property) IsScenario() bool { return p.Rule != nil && p.Rule.Role == system.Scenario }
 
@@ -117,10 +120,7 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 	case p.IsScenario() && step.Kind == 0:
 		return false, nil
 	case p.IsScenario():
-		c := before.Call(step)
-		return p.Rule.Judge(system.Moment{
-			System: after.System(), Kind: c.Kind, Node: c.Node, Message: c.Message, Timer: c.Timer, Before: before, After: after,
-		})
+		return p.judgeStep(before, new(before.Call(step)), after)
 	case p.Rule != nil:
 		return p.Rule.Judge(system.Moment{System: after.System(), After: after})
 	case p.Name == Mutex:
@@ -133,10 +133,10 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 	return censusOf(after).Stuck(), nil
 }
 
-// MayBreak reports whether a step can be the first to violate the property, given
-// whether it changed its node's phase. It is far cheaper than [Property.Violated].
-func (p Property) MayBreak(turned bool, after *system.World) bool {
-	return p.Rule != nil || turned || !after.Obliged()
+func (p Property) judgeStep(before system.View, c *system.Call, after *system.World) (bool, error) {
+	return p.Rule.Judge(system.Moment{
+		System: after.System(), Kind: c.Kind, Node: c.Node, Message: c.Message, Timer: c.Timer, Before: before, After: after,
+	})
 }
 
 // OutOfBounds reports whether a state breaks one of the [Bounds].

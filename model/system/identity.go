@@ -42,13 +42,23 @@ func (w *World) renumber(r Renumbering) {
 // Inbox lists the messages on their way to a node, by sender. Where the network
 // keeps no order, theirs depends on their content alone.
 func (w *World) Inbox(to model.Node) []Message {
-	var inbox []Message
+	return w.sys.arranged(w.appendInbox(nil, to, w.lastID))
+}
+
+// appendInbox leaves out the messages that were sent after the one with lastID.
+func (w *World) appendInbox(inbox []Message, to model.Node, lastID int) []Message {
 	for _, from := range w.sys.nodes {
 		for _, e := range w.Channel(from, to) {
-			inbox = append(inbox, e.Message)
+			if e.ID <= lastID {
+				inbox = append(inbox, e.Message)
+			}
 		}
 	}
-	if !w.sys.KeepsOrder() {
+	return inbox
+}
+
+func (s *System) arranged(inbox []Message) []Message {
+	if !s.KeepsOrder() {
 		slices.SortFunc(inbox, func(a, b Message) int { return bytes.Compare(a.AppendKey(nil), b.AppendKey(nil)) })
 	}
 	return inbox

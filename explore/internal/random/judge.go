@@ -4,14 +4,13 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
-	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // judge reports whether the state is within bounds, and if so notes what it violates.
-func (r *runner) judge(step *system.Step, turned bool) bool {
-	if len(r.bounds) > 0 {
-		if out, err := properties.OutOfBounds(r.bounds, r.world); out || err != nil {
+func (r *runner) judge() bool {
+	if r.bounded {
+		if out, err := r.monitor.OutOfBounds(); out || err != nil {
 			if r.over = true; err != nil {
 				r.blame(r.Targets[0])
 			}
@@ -19,8 +18,8 @@ func (r *runner) judge(step *system.Step, turned bool) bool {
 		}
 	}
 	for i, t := range slices.Backward(r.open) {
-		if p := &t.Property; p.MayBreak(turned, r.world) && !r.postpones(p) {
-			r.try(i, *step)
+		if r.monitor.MayViolate(t.Property) && !r.postpones(&t.Property) {
+			r.try(i)
 		}
 	}
 	return true
@@ -29,19 +28,19 @@ func (r *runner) judge(step *system.Step, turned bool) bool {
 // postpones reports whether a property is judged only when the run is over. A
 // history that is not linearizable stays so, but a run may end out of bounds.
 func (r *runner) postpones(p *properties.Property) bool {
-	return p.Name == properties.Linearizable && len(r.bounds) == 0
+	return p.Name == properties.Linearizable && !r.bounded
 }
 
 func (r *runner) judgePostponed() {
 	if i := slices.IndexFunc(r.open, func(t *Target) bool { return r.postpones(&t.Property) }); i >= 0 && !r.over {
-		r.try(i, system.Step{})
+		r.try(i)
 	}
 }
 
 // try judges one of the open properties, and closes it if it is violated.
-func (r *runner) try(i int, step system.Step) {
+func (r *runner) try(i int) {
 	t := r.open[i]
-	if violated, err := t.Property.Violated(r.before, step, r.world); err != nil {
+	if violated, err := r.monitor.Violates(t.Property); err != nil {
 		r.blame(t)
 	} else if violated {
 		r.convict(t, 0)

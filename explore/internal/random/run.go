@@ -14,12 +14,11 @@ import (
 // depends on the seed and the run's number alone, and not on what it judges.
 type runner struct {
 	*Search
-	nodes  []model.Node
-	source rand.PCG
-	rng    *rand.Rand
-	world  *system.World
-	// before stays one step behind, if a scenario has to look at it.
-	before *system.World
+	nodes   []model.Node
+	source  rand.PCG
+	rng     *rand.Rand
+	world   *system.World
+	monitor *properties.Monitor
 
 	workload
 	schedule *schedule
@@ -46,9 +45,11 @@ func (s *Search) newRunner() *runner {
 	if !slices.ContainsFunc(s.Targets, func(t *Target) bool { return t.Property.Name == properties.FIFO }) {
 		r.world.ForgetCausality()
 	}
-	if slices.ContainsFunc(s.Targets, func(t *Target) bool { return t.Property.IsScenario() }) {
-		r.before = r.world.Clone()
+	var judged []properties.Property
+	for _, t := range s.Targets {
+		judged = append(judged, t.Property)
 	}
+	r.monitor = properties.NewMonitor(r.world, judged...)
 	return r
 }
 
@@ -89,9 +90,7 @@ func (r *runner) begin(seed uint64, number int64, targets []*Target) {
 	r.source.Seed(seed, uint64(number))
 	r.source.Seed(r.source.Uint64(), r.source.Uint64())
 	r.number, r.steps, r.open, r.over = number, r.steps[:0], append(r.open[:0], targets...), false
-	if r.world.Reset(); r.before != nil {
-		r.before.Reset()
-	}
+	r.monitor.Reset()
 	r.draw(r.rng, r.sys, r.perRequest)
 	r.schedule.begin(oneOf(r.rng, r.schedulers), r.length)
 	r.inOrder = coin(r.rng)
@@ -103,7 +102,7 @@ func (r *runner) begin(seed uint64, number int64, targets []*Target) {
 		r.noteReadiness(r.nodes[i])
 	}
 	r.extendDeadline()
-	r.judge(&system.Step{}, true)
+	r.judge()
 }
 
 // next chooses a step, unless nothing is left to do. Steps are filled in where
@@ -162,11 +161,8 @@ func (r *runner) oldestSender(to model.Node) (sender model.Node) {
 
 // take does a step, brings the agenda up to date, and judges the state.
 func (r *runner) take(step *system.Step) {
-	if r.before != nil && len(r.steps) > 0 {
-		_, _ = r.before.Do(r.steps[len(r.steps)-1]) // it has just worked in r.world
-	}
 	r.steps = append(r.steps, *step)
-	outcome, err := r.world.Do(*step)
+	outcome, err := r.monitor.Do(*step)
 	if err != nil {
 		r.blame(r.Targets[0])
 		return
@@ -195,7 +191,7 @@ func (r *runner) take(step *system.Step) {
 	if r.world.InFlight() > r.flood {
 		r.deadline = 0
 	}
-	if r.judge(step, turned) {
+	if r.judge() {
 		r.count(step, &outcome.Consumed.Message, turned && after.Phase == model.Critical)
 	}
 }

@@ -64,7 +64,7 @@ type Search struct {
 	plan       Plan
 	schedulers []Scheduler
 	sys        *system.System
-	bounds     []system.Rule
+	bounded    bool
 	prompts    bool
 	// firstLinks have messages in flight at the start.
 	firstLinks []actor
@@ -83,7 +83,7 @@ func Searches(sys *system.System, chosen []properties.Property, plan Plan) (sear
 		s := newSearch(sys, plan)
 		s.prompts = prompted && !sys.Settings().NoPrompts
 		for _, p := range chosen {
-			if (p.Name == properties.FIFO) == prompted {
+			if p.KnowsPrompts() == prompted {
 				s.Targets = append(s.Targets, &Target{Property: p})
 			}
 		}
@@ -96,7 +96,7 @@ func Searches(sys *system.System, chosen []properties.Property, plan Plan) (sear
 
 func newSearch(sys *system.System, plan Plan) *Search {
 	nodes, start := sys.Nodes(), sys.Start()
-	s := &Search{plan: plan, schedulers: plan.Schedulers, sys: sys, bounds: properties.Bounds(sys.Protocol())}
+	s := &Search{plan: plan, schedulers: plan.Schedulers, sys: sys, bounded: len(properties.Bounds(sys.Protocol())) > 0}
 	s.flood = 10_000 + 16*len(nodes)*len(nodes)
 	if s.schedulers == nil {
 		s.schedulers = Mix

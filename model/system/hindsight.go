@@ -1,0 +1,40 @@
+package system
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// Hindsight is the [View] of a World as it was one step ago. It keeps only the
+// step's node: to the others, a step can do no more than send.
+type Hindsight struct {
+	// Call is that of the step.
+	Call Call
+
+	w      *World
+	inbox  []Message
+	lastID int
+}
+
+// Note must come just before w takes the step. The view lasts until w takes another.
+func (h *Hindsight) Note(w *World, step Step) {
+	w.describe(&h.Call, &step)
+	h.w, h.lastID, h.inbox = w, w.lastID, w.appendInbox(h.inbox[:0], step.Node, w.lastID)
+}
+
+// Local is as [World.Local] was.
+func (h *Hindsight) Local(n model.Node) Local {
+	if n == h.Call.Node {
+		return h.Call.Local
+	}
+	return h.w.Local(n)
+}
+
+// Inbox is as [World.Inbox] was.
+func (h *Hindsight) Inbox(to model.Node) []Message {
+	if to == h.Call.Node {
+		return h.w.sys.arranged(slices.Clone(h.inbox))
+	}
+	return h.w.sys.arranged(h.w.appendInbox(nil, to, h.lastID))
+}
