@@ -10,14 +10,23 @@ import (
 	"github.com/dmxcheck/dmxcheck/properties"
 )
 
+// shrinkEffort is how many steps Shrink may replay. Trying to take out each step of
+// a run costs the square of its length, so this suffices for over a thousand.
+const shrinkEffort = 30_000_000
+
 // Shrink takes steps, requests, faults and prompts out of a run that violates a
 // property, or ends in a [system.Mistake], until none can go without losing that
-// ending. The result is never longer, stays within the protocol's bounds, and
-// depends on the arguments alone; if ctx ends, it is the best so far. It need not
-// be the shortest run there is. A run with no such ending is returned as it came.
+// ending, or a fixed effort is spent. The result is never longer, stays within the
+// protocol's bounds, and depends on the arguments alone; if ctx ends, it is the best
+// so far. It need not be the shortest run there is. A run with no such ending is
+// returned as it came.
 func Shrink(ctx context.Context, sys *system.System, p properties.Property, run Run) Run {
+	return shrink(ctx, sys, p, run, shrinkEffort)
+}
+
+func shrink(ctx context.Context, sys *system.System, p properties.Property, run Run, effort int) Run {
 	run.Shortest = false
-	s := &shrinker{ctx: ctx, stage: newStage(sys, p)}
+	s := &shrinker{ctx: ctx, effort: effort, stage: newStage(sys, p)}
 	if !s.adopt(run) {
 		return run
 	}
@@ -30,7 +39,7 @@ func Shrink(ctx context.Context, sys *system.System, p properties.Property, run 
 		s.dropPrompts,
 		s.deleteSingleSteps,
 	}
-	for i, inVain := 0, 0; inVain < len(passes) && ctx.Err() == nil; i++ {
+	for i, inVain := 0, 0; inVain < len(passes) && s.goesOn(); i++ {
 		before := s.best
 		if passes[i%len(passes)](); s.best == before {
 			inVain++
@@ -46,7 +55,11 @@ type shrinker struct {
 	ctx context.Context
 	*stage
 	best *script
+	// effort is how many more steps it may replay.
+	effort int
 }
+
+func (s *shrinker) goesOn() bool { return s.effort > 0 && s.ctx.Err() == nil }
 
 // A size orders runs. Every accepted change lowers it, so shrinking ends.
 type size struct{ steps, choices int }
@@ -88,9 +101,10 @@ func (s *shrinker) adopt(run Run) bool {
 
 // try plays a variant of the best run, and keeps it if it is smaller and ends alike.
 func (s *shrinker) try(direct func(*take)) bool {
-	if s.ctx.Err() != nil {
+	if !s.goesOn() {
 		return false
 	}
+	s.effort -= len(s.best.Steps)
 	take := s.play(len(s.best.Steps))
 	if direct(take); take.ending != s.wanted || !take.size().less(s.best.size()) {
 		return false
@@ -105,7 +119,7 @@ func (s *shrinker) thin(group func(places []int) [][]int, wanted func(system.Ste
 	groups := group(s.where(wanted))
 	for batch := len(groups); batch > 0; {
 		batch = (batch + 1) / 2
-		for end := len(groups); end > 0 && s.ctx.Err() == nil; end = min(end-batch, len(groups)) {
+		for end := len(groups); end > 0 && s.goesOn(); end = min(end-batch, len(groups)) {
 			omitted := make([]bool, len(s.best.Steps))
 			for _, i := range slices.Concat(groups[max(end-batch, 0):end]...) {
 				omitted[i] = true
@@ -152,7 +166,7 @@ func (s *shrinker) shiftCycle() {
 }
 
 func (s *shrinker) dropPrompts() {
-	for i := 0; i < len(s.best.Steps); i++ { //nolint:intrange // the run gets shorter
+	for i := 0; i < len(s.best.Steps) && s.goesOn(); i++ {
 		if isPrompted(s.best.Steps[i]) {
 			run := Run{Steps: slices.Clone(s.best.Steps), Cycle: s.best.Cycle}
 			run.Steps[i].Peer = 0
@@ -164,7 +178,7 @@ func (s *shrinker) dropPrompts() {
 // deleteSingleSteps leaves all other steps as they are written, so that a later
 // delivery may get a different message, which [take.follow] avoids.
 func (s *shrinker) deleteSingleSteps() {
-	for i := len(s.best.Steps) - 1; i >= 0; i = min(i, len(s.best.Steps)) - 1 {
+	for i := len(s.best.Steps) - 1; i >= 0 && s.goesOn(); i = min(i, len(s.best.Steps)) - 1 {
 		run := Run{Steps: slices.Concat(s.best.Steps[:i], s.best.Steps[i+1:]), Cycle: s.best.Cycle}
 		if i >= len(s.best.Steps)-run.Cycle {
 			run.Cycle--

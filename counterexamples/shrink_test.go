@@ -115,6 +115,32 @@ func TestShrinkKeepsTheRunWhenItCannotWork(t *testing.T) {
 	}
 }
 
+// wearing panics at its thousandth request, so that no step of a run can go.
+type wearing struct{ calls *int }
+
+func (w wearing) Step(requests int, e model.Event[int], out model.Effects[int]) int {
+	if *w.calls++; e.Kind != model.Request {
+		return requests
+	}
+	if requests == 999 {
+		panic("worn out")
+	}
+	out.Enter()
+	return requests + 1
+}
+
+func TestShrinkKeepsToItsEffort(t *testing.T) {
+	const effort = 50_000
+	calls := 0
+	sys := must(system.New(system.Of(wearing{&calls}), model.Settings{Nodes: 1, Rounds: model.Rounds{1000}}))
+	round := []system.Step{{Kind: model.Request, Node: 1}, {Kind: model.Exit, Node: 1}}
+	long := counterexamples.Run{Steps: append(slices.Repeat(round, 999), round[0])}
+	got := counterexamples.ShrinkWithEffort(t.Context(), sys, must(properties.Select(sys.Protocol()))[0], long, effort)
+	if !reflect.DeepEqual(got, long) || calls > effort+2*len(long.Steps) {
+		t.Errorf("%d steps became %d, in %d calls", len(long.Steps), len(got.Steps), calls)
+	}
+}
+
 func BenchmarkShrink(b *testing.B) {
 	sys, p, long := wanderInto(b, system.Of(protocols.Voting{}), model.Settings{Nodes: 64}, properties.Deadlock)
 	var short counterexamples.Run
