@@ -103,7 +103,6 @@ func opensObject(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text
 func Parse(text []byte) (*Trace, error) {
 	// A newer format may differ in everything but its version.
 	var version struct{ Format int }
-	var size struct{ Steps []struct{} }
 	var syntax *json.SyntaxError
 	err := json.Unmarshal(text, &version)
 	switch {
@@ -117,8 +116,9 @@ func Parse(text []byte) (*Trace, error) {
 		return nil, errors.New(`not a saved trace: it has no "format" version that is a whole number`)
 	case version.Format > FormatVersion:
 		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck", version.Format, FormatVersion)
-	case json.Unmarshal(text, &size) == nil && len(size.Steps) > MaxSteps:
-		return nil, errTooLong
+	}
+	if err := checkSize(text); err != nil {
+		return nil, err
 	}
 
 	t := new(Trace)

@@ -2,6 +2,7 @@ package counterexamples_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -131,6 +132,24 @@ func TestLimits(t *testing.T) {
 	wantError(t, err, "limit of 200,000 steps")
 	_, err = counterexamples.ParseScript(bytes.Repeat([]byte("P1 exits\n"), counterexamples.MaxSteps+1))
 	wantError(t, err, "limit of 200,000 steps")
+}
+
+func TestHollowListsAreRefusedUnread(t *testing.T) {
+	for _, c := range []struct{ shape, item, want string }{
+		{`"steps":[%s]`, "0", "limit of 200,000 steps"},
+		{`"steps":[%s],"steps":[]`, "{}", "limit of 200,000 steps"},
+		{`"nodes":[%s]`, "{}", "far too long"},
+		{`"explanation":[%s]`, `""`, "far too long"},
+		{`"sends":[%s]`, "null", "lacks its fields"},
+		{`"nodes":[{"vars":[%s]}]`, "{}", "lacks its fields"},
+		{`"steps":[7,{"sends":[%s]}]`, "{}", "lacks its fields"},
+		{`"steps":[{"after":{"vars":[%s]}}]`, "{}", "lacks its fields"},
+		{`"steps":[{"after":{"timers":[%s]}}]`, "{}", "far too long"},
+	} {
+		list := strings.Repeat(c.item+",", counterexamples.MaxSteps) + c.item
+		_, err := counterexamples.Parse(fmt.Appendf(nil, `{"format":1,`+c.shape+"}", list))
+		wantError(t, err, c.want)
+	}
 }
 
 func FuzzParse(f *testing.F) {
