@@ -75,10 +75,7 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 	}
 	switch {
 	case isMistake(err):
-		if p.Rule != nil {
-			t.Checking = p.Name
-		}
-		t.blame(err)
+		t.blame(err, p)
 	case err != nil:
 		return nil, fmt.Errorf("the %s trace: %w", p.Name, err)
 	case starved.Len() > 0:
@@ -104,7 +101,7 @@ func Transcribe(sys *system.System, steps []system.Step) (*Trace, error) {
 			return nil, fmt.Errorf("step %d cannot happen", i+1)
 		}
 		if err := game.write(t, step); err != nil {
-			return t.blame(err), nil
+			return t.blame(err, properties.Property{}), nil
 		}
 	}
 	return t, nil
@@ -137,7 +134,11 @@ func begin(w *system.World, p properties.Property) *Trace {
 	return t
 }
 
-func (t *Trace) blame(mistake error) *Trace {
+// blame keeps the rule that was being checked, if any, so that a replay asks it again.
+func (t *Trace) blame(mistake error, checking properties.Property) *Trace {
+	if checking.Rule != nil {
+		t.Checking, t.Find = checking.Name, checking.Rule.Find
+	}
 	t.Property, t.Says, t.Cycle, t.Explanation = Mistake, "", 0, []string{mistake.Error() + "."}
 	return t
 }

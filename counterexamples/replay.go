@@ -107,6 +107,8 @@ type referee struct {
 	steps    []system.Step
 	found    map[string]Run // by property
 	mistake  error
+	// checking is the property that was being judged when the mistake was made, if any.
+	checking properties.Property
 	over     bool
 }
 
@@ -185,6 +187,8 @@ func (r *referee) judge(err error) {
 		var violated bool
 		if violated, err = r.ComesToViolate(p); violated {
 			r.found[p.Name] = Run{Steps: r.steps, ByHand: true}
+		} else if err != nil {
+			r.checking = p
 		}
 	}
 	if r.over = err != nil; errors.Is(err, errOutOfBounds) {
@@ -217,19 +221,22 @@ func (r *referee) settle(ctx context.Context) {
 }
 
 func (r *referee) conclude() {
-	if r.mistake != nil {
-		r.Violations = append(r.Violations, new(*r.Run).blame(r.mistake))
-	}
 	for _, p := range r.judged {
 		run, violated := r.found[p.Name]
 		if !violated {
 			continue
 		}
-		// This fails only for a protocol that is erratic too rarely for Verify to see.
-		if t, err := Record(r.w.System(), p, run); err != nil {
-			r.stick(fmt.Errorf("the steps violated %s once, but not when taken again: %w", p.Name, err))
-		} else {
+		// This fails only for code that is erratic too rarely for Verify to see.
+		if t, err := Record(r.w.System(), p, run); err == nil {
 			r.Violations = append(r.Violations, t)
+		} else if r.mistake == nil {
+			r.checking, r.mistake = p, &system.Mistake{
+				Culprit: "the protocol or one of its rules",
+				Problem: fmt.Sprintf("is not deterministic: the steps violated %s once, but not when taken again", p.Name),
+			}
 		}
+	}
+	if r.mistake != nil {
+		r.Violations = slices.Insert(r.Violations, 0, new(*r.Run).blame(r.mistake, r.checking))
 	}
 }

@@ -155,6 +155,25 @@ func TestReplayAsksTheRuleThatPanicked(t *testing.T) {
 	}
 }
 
+func TestAMistakeMetInAReplayIsMetAgain(t *testing.T) {
+	p := system.Of(panickyScenario{})
+	trace := violationOf(t, p, model.Settings{Nodes: 2}, "P1 requests", "only-when-named")
+	if got := summary(replayOf(t, must(counterexamples.Parse(fileOf(trace))), p)); got != "mistake 1" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAViolationThatDoesNotRepeatIsAMistake(t *testing.T) {
+	asked := 0
+	p := ring.WithRules(system.RuleOf(model.Rule[struct{}, protocols.Kind]{
+		Name: "moody", Never: func(model.Transition[struct{}, protocols.Kind]) bool { asked++; return asked == 1 },
+	}))
+	trace := violationOf(t, p, model.Settings{Nodes: 2}, "P1 requests", "moody")
+	if trace.Property != counterexamples.Mistake || !strings.Contains(trace.Explanation[0], "violated moody once, but not when taken again") {
+		t.Errorf("got\n%s", textOf(trace))
+	}
+}
+
 type panickyScenario struct{ protocols.Ring }
 
 func (panickyScenario) Rules() []model.Rule[struct{}, protocols.Kind] {
