@@ -25,6 +25,9 @@ func (t *Trace) mishaps() (lines []string) {
 			}
 		case model.FalseAlarm:
 			what = fmt.Sprintf("%v suspected %v without cause", step.Node, step.Peer)
+			if nodes[t.index(step.Peer)].is(model.Down) {
+				what = fmt.Sprintf("%v suspected %v on a guess, and %[2]v was indeed down", step.Node, step.Peer)
+			}
 		case model.Restart:
 			what = fmt.Sprintf("%v restarted, with only its durable variables", step.Node)
 		case model.Leave:

@@ -121,3 +121,12 @@ func TestExplanations(t *testing.T) {
 		}
 	}
 }
+
+func TestASuspicionOfANodeThatIsDownIsNotCalledGroundless(t *testing.T) {
+	settings := model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1, Suspicions: 1}}
+	steps := "P3 crashes; P1 suspects P3; P1 requests; P2 requests; P1 timer; P2 timer"
+	trace := violationOf(t, system.Of(busybody{}), settings, steps, "mutex")
+	if got, want := trace.Explanation[2], "In step 2, P1 suspected P3 on a guess, and P3 was indeed down."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
