@@ -12,6 +12,8 @@ import (
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
+const vacuous = "the check is vacuous, because no node ever entered the critical section"
+
 // Prove searches every state, and fails the test unless each property holds. It
 // also fails if no node ever enters, since a lock that admits nobody proves nothing.
 //
@@ -96,7 +98,7 @@ func expectNoViolation(t testing.TB, report *explore.Report) {
 	case report.Has(explore.Incomplete):
 		t.Error("the search did not finish: make it smaller, or give it more time or memory\n" + summary(report))
 	case !report.Entered:
-		t.Error("the check is vacuous, because no node ever entered the critical section\n" + summary(report))
+		t.Error(vacuous + "\n" + summary(report))
 	default:
 		t.Log(summary(report))
 	}

@@ -29,8 +29,10 @@ func Rapid[S, M any](t testing.TB, p model.Protocol[S, M], options ...explore.Op
 	d := newDrawing(t, p, options)
 	defer d.explainFailure(t)
 	rapid.Check(t, d.check)
-	if !d.entered {
-		t.Error("the check is vacuous, because no node ever entered the critical section")
+	if d.trial.Has(explore.Violated) {
+		expectNoViolation(t, d.trial)
+	} else if !d.entered {
+		t.Error(vacuous)
 	}
 }
 
@@ -42,6 +44,10 @@ func Rapid[S, M any](t testing.TB, p model.Protocol[S, M], options ...explore.Op
 func Fuzz[S, M any](f *testing.F, p model.Protocol[S, M], options ...explore.Option) {
 	f.Helper()
 	limits := newDrawing(f, p, options)
+	if limits.trial.Has(explore.Violated) {
+		expectNoViolation(f, limits.trial)
+		return
+	}
 	source := rand.NewChaCha8([32]byte{})
 	for range 8 {
 		input := make([]byte, 256)
@@ -61,7 +67,8 @@ type drawing struct {
 	protocol system.Protocol
 	options  []explore.Option
 	most     model.Settings
-
+	// trial is a single run at the most, whose violation counts even if no case has one.
+	trial   *explore.Report
 	entered bool
 	// failed is the trace of the latest case that failed.
 	failed *counterexamples.Trace
@@ -89,7 +96,7 @@ func newDrawing[S, M any](t testing.TB, p model.Protocol[S, M], options []explor
 	if report.Sample.Seed != unlikelySeed || report.Sample.Shards > 1 {
 		t.Fatal("rapid draws the runs, so Seed and Shard have no effect: use -rapid.seed")
 	}
-	d := &drawing{protocol: system.Of(p), options: options, most: report.Settings}
+	d := &drawing{protocol: system.Of(p), options: options, most: report.Settings, trial: report}
 	d.most.Rounds = report.Results[0].Rounds
 	return d
 }

@@ -91,4 +91,18 @@ func TestRapid(t *testing.T) {
 	}
 }
 
+func TestRapidFailsOnAViolationThatNoCaseRepeats(t *testing.T) {
+	setFlag(t, "rapid.seed", "1")
+	setFlag(t, "rapid.checks", "1")
+	small := explore.Rules(model.Rule[struct{}, protocols.Kind]{
+		Name: "small", Always: func(v model.View[struct{}, protocols.Kind]) bool { return v.Nodes().Len() < 40 },
+	})
+	got := transcriptOf(t, func(t testing.TB) {
+		exploretest.Rapid(rapidTranscript{t.(*transcript)}, protocols.Ring{}, small, explore.Nodes(40), explore.Properties("small"), explore.Runs(1))
+	})
+	if !strings.Contains(got, "OK, passed 1 tests") || !strings.Contains(got, "FAIL small violated") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func FuzzLamport(f *testing.F) { exploretest.Fuzz(f, protocols.Lamport{}) }
