@@ -29,8 +29,8 @@ const Property = "find"
 const MaxLength = 4000
 
 // Add returns sys with the rule for an expression added to its protocol. Doubts are
-// about words in the expression that the protocol may never use: they are worth
-// showing if nothing is found.
+// about parts of the expression that may be false by a slip, such as a word that the
+// protocol never uses: they are worth showing if nothing is found.
 func Add(ctx context.Context, sys *system.System, expression string) (with *system.System, doubts []string, err error) {
 	if len(expression) > MaxLength {
 		return nil, nil, fmt.Errorf("the expression is longer than the limit of %d bytes", MaxLength)

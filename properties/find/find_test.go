@@ -83,6 +83,15 @@ func TestMeaning(t *testing.T) {
 	)
 }
 
+func TestRequestsOfANodeThatIsGone(t *testing.T) {
+	sys := newSystem(t, system.Of(protocols.Voting{}), model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1}})
+	checkFacts(t, sys, []string{"P1 requests", "P1 crashes"}, `P1.requests != 0 && before(P1.requests) == 1 && P2.requests == 0`)
+	_, doubts, err := find.Add(t.Context(), sys, `P1.phase == "down" && P1.requests == 1`)
+	if err != nil || len(doubts) != 1 || !strings.Contains(doubts[0], "down for good") {
+		t.Errorf("got the doubts %q and the error %v", doubts, err)
+	}
+}
+
 // hoard has every sort of Go value, and names of its own that the checker also uses.
 type hoard struct{}
 

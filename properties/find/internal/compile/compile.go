@@ -26,7 +26,7 @@ type Condition struct {
 	Test func(system.Moment) bool
 	// ReadsStep is whether it looks at the last step, or at the state before it.
 	ReadsStep bool
-	// Doubts are about words that no sample run of the protocol used.
+	// Doubts are about parts that may be false by a slip.
 	Doubts []string
 }
 

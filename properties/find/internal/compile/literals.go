@@ -93,7 +93,11 @@ func (c *compiler) checkSpelling(word string, t term) {
 	} else if len(seen) > 0 && len(seen) <= mostListed {
 		doubt += fmt.Sprintf("; only %s did", series(seen))
 	}
-	if !slices.Contains(c.doubts, doubt) {
+	c.doubt(doubt)
+}
+
+func (c *compiler) doubt(doubt string) {
+	if doubt != "" && !slices.Contains(c.doubts, doubt) {
 		c.doubts = append(c.doubts, doubt)
 	}
 }

@@ -135,6 +135,8 @@ type nodeField struct {
 	read func(*env, model.Node) datum
 	// refusal, unless empty, says why it cannot be read in this system.
 	refusal string
+	// doubt, unless empty, says why it may not be what it seems.
+	doubt string
 }
 
 func (c *compiler) nodeFields() map[string]nodeField {
@@ -155,7 +157,15 @@ func (c *compiler) nodeFields() map[string]nodeField {
 		return list(timers)
 	}))
 	add("inbox", nodeField{typ: listOf(c.message, !c.sys.KeepsOrder()), read: func(e *env, n model.Node) datum { return c.inFlight(e, n) }})
-	requests := local(numberType, func(l system.Local) datum { return number(l.Requests) })
+	requests := local(numberType, func(l system.Local) datum {
+		if l.GoneForGood() {
+			return datum{}
+		}
+		return number(l.Requests)
+	})
+	if f := c.sys.Settings().Faults; f.Leaves > 0 || f.Crashes > 0 && f.Restarts == 0 {
+		requests.doubt = "the requests of a node that is down for good are not counted: they are none"
+	}
 	if c.sys.Unbounded() {
 		requests.refusal = "requests are not counted when the rounds are unbounded"
 	}
@@ -188,6 +198,7 @@ func (c *compiler) ofNode(owner term, name string) term {
 	if c.stateReads++; f.refusal != "" {
 		reject("%v.%s: %s", owner, name, f.refusal)
 	}
+	c.doubt(f.doubt)
 	return part(f.typ, func(e *env) datum {
 		if n := model.Node(owner.eval(e).Number); c.sys.Has(n) {
 			return f.read(e, n)
