@@ -54,12 +54,17 @@ func Fuzz[S, M any](f *testing.F, p model.Protocol[S, M], options ...explore.Opt
 		_, _ = source.Read(input) // it never fails
 		f.Add(input)
 	}
+	tried, entered := false, false
 	f.Fuzz(func(t *testing.T, input []byte) {
 		d := *limits
 		defer d.explainFailure(t)
 		// Rapid skips an input that runs out before all is drawn.
 		rapid.MakeFuzz(d.check)(t, slices.Concat(input, make([]byte, 64*model.MaxNodes)))
+		tried, entered = true, entered || d.entered
 	})
+	if tried && !entered {
+		f.Error(vacuous)
+	}
 }
 
 // A drawing is the cases of one test.

@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -102,6 +104,22 @@ func TestRapidFailsOnAViolationThatNoCaseRepeats(t *testing.T) {
 	})
 	if !strings.Contains(got, "OK, passed 1 tests") || !strings.Contains(got, "FAIL small violated") {
 		t.Errorf("got\n%s", got)
+	}
+}
+
+// FuzzShut must fail, so it runs only in a process of its own.
+func FuzzShut(f *testing.F) {
+	if os.Getenv("DMXCHECK_FUZZ_SHUT") == "" {
+		f.Skip("TestFuzzFailsIfNobodyEnters runs it")
+	}
+	exploretest.Fuzz(f, shut{}, explore.Properties("mutex"), explore.Runs(5))
+}
+
+func TestFuzzFailsIfNobodyEnters(t *testing.T) {
+	command := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^FuzzShut$")
+	command.Env = append(os.Environ(), "DMXCHECK_FUZZ_SHUT=1")
+	if output, err := command.CombinedOutput(); err == nil || !strings.Contains(string(output), "vacuous") {
+		t.Errorf("got the error %v and\n%s", err, output)
 	}
 }
 
