@@ -1,10 +1,24 @@
-// Package dmxcheck holds the project's own source, which "dmxcheck new" copies into
-// each module that it starts. To write a protocol, begin with package model.
+// Package dmxcheck is a model checker for distributed mutual exclusion. These are
+// the packages that a user needs:
+//
+//   - model: the vocabulary in which a protocol is written. Begin there.
+//   - protocols: the built-in algorithms.
+//   - explore/exploretest: proofs, random runs and regression tests in `go test`.
+//   - explore: the same searches, with the verdicts as values.
+//   - cli: the whole command line for your own protocol.
+//   - counterexamples: the Trace of a violation, and its file.
+//   - counterexamples/draw: pictures of a trace.
+//   - properties/history: recording and checking the calls on a real lock.
+//
+// Packages model/system, properties and properties/find are machinery that those
+// share. Apart from system.Of, system.Protocol and the names of the properties, they
+// may change in any release.
 package dmxcheck
 
 import "embed"
 
-// Source has the library, and the starter that a new module is made from.
+// Source has the library and a starter, which "dmxcheck new" copies into each module
+// that it makes. It is machinery too.
 //
 //go:embed go.mod go.sum cli counterexamples explore internal model properties protocols examples/starter
 var Source embed.FS

@@ -17,12 +17,12 @@ import (
 
 // The limits on a trace, saved or typed.
 const (
-	MaxFileSize = 128 << 20 // bytes, as UTF-8
+	maxFileSize = 128 << 20 // bytes, as UTF-8
 	MaxSteps    = 200_000
 )
 
 var (
-	errTooLarge = fmt.Errorf("the trace is larger than the limit of %s", humanize.IBytes(MaxFileSize))
+	errTooLarge = fmt.Errorf("the trace is larger than the limit of %s", humanize.IBytes(maxFileSize))
 	errTooLong  = fmt.Errorf("the trace is longer than the limit of %s steps", humanize.Comma(MaxSteps))
 )
 
@@ -58,7 +58,7 @@ func (t *Trace) WriteJSON(w io.Writer) error {
 	switch {
 	case len(t.Steps) > MaxSteps:
 		return errTooLong
-	case file.Len() > MaxFileSize:
+	case file.Len() > maxFileSize:
 		return errTooLarge
 	}
 	_, err := file.WriteTo(w)
@@ -85,8 +85,8 @@ func Load(path string) (*Trace, error) {
 
 // ReadText reads a saved or typed trace as UTF-8, or as its byte order mark says.
 func ReadText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
-	if len(text) > MaxFileSize {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if len(text) > maxFileSize {
 		return nil, errTooLarge
 	}
 	return text, err
@@ -114,8 +114,8 @@ func Parse(text []byte) (*Trace, error) {
 		return nil, fmt.Errorf("the trace is damaged at line %d: %w", lineAt(text, syntax.Offset), err)
 	case version.Format < 1:
 		return nil, errors.New(`not a saved trace: it has no "format" version that is a whole number`)
-	case version.Format > FormatVersion:
-		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck", version.Format, FormatVersion)
+	case version.Format > formatVersion:
+		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck", version.Format, formatVersion)
 	}
 	if err := checkSize(text); err != nil {
 		return nil, err

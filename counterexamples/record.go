@@ -110,7 +110,7 @@ func Transcribe(sys *system.System, steps []system.Step) (*Trace, error) {
 func begin(w *system.World, p properties.Property) *Trace {
 	sys := w.System()
 	t := &Trace{
-		Format: FormatVersion, Tool: "dmxcheck " + version.Number, Protocol: sys.About().Name, Package: sys.Protocol().Package(),
+		Format: formatVersion, Tool: "dmxcheck " + version.Number, Protocol: sys.About().Name, Package: sys.Protocol().Package(),
 		Options: sys.Protocol().ChangedOptions(), Settings: sys.Settings(), Property: p.Name, Says: p.Says, Steps: []Step{},
 	}
 	if p.Rule != nil {

@@ -1,5 +1,3 @@
-// Package counterexamples holds the trace of a run that went wrong: how it is
-// recorded, saved, replayed, shrunk and drawn.
 package counterexamples
 
 import (
@@ -8,8 +6,8 @@ import (
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-// FormatVersion is that of the trace files that this release writes.
-const FormatVersion = 1
+// formatVersion is that of the trace files that this release writes.
+const formatVersion = 1
 
 // Mistake stands as the Property of a trace whose last step is a fault in the
 // protocol's code, such as a panic.

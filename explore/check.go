@@ -1,5 +1,8 @@
 // Package explore checks a protocol: it drives the step function through every
 // ordering of events, or through random ones, and judges each property.
+//
+// [Check] returns the verdicts and [Measure] the costs; both take [Option] values.
+// In a test, package exploretest is shorter.
 package explore
 
 import (
@@ -59,7 +62,8 @@ func newReport(sys *system.System) *Report {
 	return report
 }
 
-// Resolve returns what [Run] would search, and for which properties.
+// Resolve returns what [Run] would search, and for which properties. It is machinery
+// for exploretest and the command line, and may change in any release.
 func Resolve(p system.Protocol, options ...Option) (*system.System, []properties.Property, error) {
 	plan := planOf(options)
 	sys, err := system.New(p.WithRules(plan.rules...), plan.settings)

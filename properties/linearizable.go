@@ -3,7 +3,7 @@ package properties
 import (
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties/history"
+	"github.com/dmxcheck/dmxcheck/properties/internal/simulated"
 )
 
 // Linearize has porcupine judge a run as its applications saw it, and says what is
@@ -13,31 +13,31 @@ import (
 // This is a second opinion on mutex: nothing here counts who is inside.
 func Linearize(w *system.World) error {
 	var (
-		events  []history.RunEvent
+		events  []simulated.Event
 		counter int
 		read    [model.MaxNodes + 1]int
 	)
 	for _, turn := range w.Turns() {
-		add := func(action history.Action, value int) {
-			events = append(events, history.RunEvent{Client: int(turn.Node), Action: action, Value: value})
+		add := func(action simulated.Action, value int) {
+			events = append(events, simulated.Event{Client: int(turn.Node), Action: action, Value: value})
 		}
 		if turn.To == model.Down {
-			add(history.Crashed, 0)
+			add(simulated.Crashed, 0)
 			continue
 		}
 		if turn.From == model.Idle {
-			add(history.AcquireCalled, 0)
+			add(simulated.AcquireCalled, 0)
 		}
 		if turn.To == model.Critical {
 			read[turn.Node] = counter
-			add(history.AcquireReturned, 0)
-			add(history.CounterRead, counter)
+			add(simulated.AcquireReturned, 0)
+			add(simulated.CounterRead, counter)
 		}
 		if turn.From == model.Critical {
 			counter = read[turn.Node] + 1
-			add(history.CounterWritten, counter)
-			add(history.Released, 0)
+			add(simulated.CounterWritten, counter)
+			add(simulated.Released, 0)
 		}
 	}
-	return history.CheckRun(events)
+	return simulated.Check(events)
 }

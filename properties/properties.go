@@ -1,4 +1,7 @@
-// Package properties says what it means for a run to go wrong, and why it has.
+// Package properties says what it means for a run to go wrong.
+//
+// A user needs only the names, such as [Mutex]. The rest is machinery for the
+// explorers and for replay, and may change in any release.
 package properties
 
 import (

@@ -188,7 +188,7 @@ func (st *Stepper) Verify(c Call) (Reaction, error) {
 	}
 	r, err := st.React(c)
 	for ; err == nil && repeats > 0; repeats-- {
-		r, err = st.Confirm(c, r)
+		r, err = st.confirm(c, r)
 	}
 	if err == nil {
 		st.keep(c, r)
@@ -196,9 +196,9 @@ func (st *Stepper) Verify(c Call) (Reaction, error) {
 	return r, err
 }
 
-// Confirm runs a call again. If the outcome is not the earlier one, that is a
+// confirm runs a call again. If the outcome is not the earlier one, that is a
 // [*Mistake], and stays one for as long as the System lives.
-func (st *Stepper) Confirm(c Call, earlier Reaction) (Reaction, error) {
+func (st *Stepper) confirm(c Call, earlier Reaction) (Reaction, error) {
 	st.first = earlier.appendKey(st.first[:0])
 	st.sends, st.spare = st.spare, st.sends // earlier.Sends may still be needed
 	r, err := st.React(c)

@@ -7,6 +7,9 @@
 // The syntax is that of github.com/expr-lang/expr, whose parser reads it. The
 // types are this package's own and far stricter, because a comparison that is
 // false for a slip of the pen would read as a proof.
+//
+// The package is machinery behind the -find flag, and may change in any release.
+// In Go, write a rule of package model instead.
 package find
 
 import (
@@ -25,15 +28,15 @@ import (
 // Property is the name of the rule.
 const Property = "find"
 
-// MaxLength is that of the longest expression, in bytes.
-const MaxLength = 4000
+// maxLength is that of the longest expression, in bytes.
+const maxLength = 4000
 
 // Add returns sys with the rule for an expression added to its protocol. Doubts are
 // about parts of the expression that may be false by a slip, such as a word that the
 // protocol never uses: they are worth showing if nothing is found.
 func Add(ctx context.Context, sys *system.System, expression string) (with *system.System, doubts []string, err error) {
-	if len(expression) > MaxLength {
-		return nil, nil, fmt.Errorf("the expression is longer than the limit of %d bytes", MaxLength)
+	if len(expression) > maxLength {
+		return nil, nil, fmt.Errorf("the expression is longer than the limit of %d bytes", maxLength)
 	}
 	tree, err := parser.Parse(expression)
 	if syntax, ok := errors.AsType[*file.Error](err); ok {

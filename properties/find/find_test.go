@@ -187,7 +187,7 @@ func TestSlipsAreErrors(t *testing.T) {
 		{once, `P1.phase matches "i"`, `not supported`},
 		{once, strings.Repeat("any(nodes, ", 5) + "true)))))", `nested only 4 deep`},
 		{once, strings.Repeat("(", 15) + "true" + strings.Repeat(" ?: true)", 15), `more than 4000 parts`},
-		{once, strings.Repeat(" ", find.MaxLength) + "true", `longer than the limit`},
+		{once, strings.Repeat(" ", 4000) + "true", `longer than the limit`},
 		{forever, `P1.clock == 3`, `renumbered`},
 		{forever, `P1.clock - P2.clock > 0`, `renumbered`},
 		{forever, `P1.ts > len(P1.queue)`, `renumbered`},

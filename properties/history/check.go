@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
-	"github.com/dmxcheck/dmxcheck/properties/history/internal/search"
+	"github.com/dmxcheck/dmxcheck/properties/internal/search"
 )
 
 // A Model says what kind of lock a history is held to.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dmxcheck/dmxcheck/properties/history/internal/search"
+	"github.com/dmxcheck/dmxcheck/properties/internal/search"
 )
 
 // An Offence is the end of the shortest prefix of a history that is not

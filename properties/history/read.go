@@ -2,7 +2,7 @@
 // linearizable, with porcupine.
 //
 // [Read] takes a history in Jepsen's format and [History.Check] judges it. A
-// [Recorder] writes one for a Go lock. [CheckRun] judges a simulated run.
+// [Recorder] writes one for a Go lock.
 package history
 
 import (

@@ -21,10 +21,6 @@ const (
 	StarvedNodes
 )
 
-var schedulerNames = [...]string{"uniform", "pct", "newest", "starved-links", "starved-nodes"}
-
-func (s Scheduler) String() string { return schedulerNames[s] }
-
 // Mix is what each run draws its scheduler from. docs/random-search.md has the
 // measurements behind it.
 var Mix = []Scheduler{Uniform, Uniform, PCT, Newest, Newest, StarvedLinks, StarvedNodes}

@@ -67,6 +67,8 @@ func (b bug) runsPerViolation(t *testing.T, schedulers []Scheduler) string {
 	return fmt.Sprint((r.Runs + found/2) / found)
 }
 
+var schedulerNames = [...]string{"uniform", "pct", "newest", "starved-links", "starved-nodes"}
+
 // TestSchedulerTable prints the table of docs/random-search.md.
 func TestSchedulerTable(t *testing.T) {
 	if os.Getenv("DMXCHECK_LONG") != "1" {

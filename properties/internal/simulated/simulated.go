@@ -1,4 +1,5 @@
-package history
+// Package simulated has porcupine judge a run of the checker, as its clients saw it.
+package simulated
 
 import (
 	"context"
@@ -6,7 +7,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/dmxcheck/dmxcheck/properties/history/internal/search"
+	"github.com/dmxcheck/dmxcheck/properties/internal/search"
 )
 
 // An Action is something a client does in a simulated run.
@@ -22,21 +23,21 @@ const (
 	Crashed                // its hold, if any, ends, and what it began is dropped
 )
 
-// A RunEvent is one action of one client.
-type RunEvent struct {
+// An Event is one action of one client.
+type Event struct {
 	Client int
 	Action Action
 	Value  int // for CounterRead and CounterWritten
 }
 
-// CheckRun judges a simulated run, given as the events of all clients in the
-// order in which they happened. The calls must be linearizable as an [Owned]
+// Check judges a simulated run, given as the events of all clients in the
+// order in which they happened. The calls must be linearizable as an owned
 // lock, and each read with its write as one increment of the counter. The run
 // may stop anywhere. The error is nil if both hold, and else says what broke.
 //
 // It panics if a client completes an acquire that it did not call, or writes
 // without having read: that is a mistake of the simulator.
-func CheckRun(run []RunEvent) error {
+func Check(run []Event) error {
 	calls, increments := splitRun(run)
 	outcome, err := search.Check(context.Background(), search.Rules{}, calls, search.Stride)
 	if err != nil {
@@ -60,7 +61,7 @@ type access struct {
 
 // splitRun returns the calls on the lock, and the accesses in order of reading.
 // Event i spans the times 2i to 2i+1.
-func splitRun(run []RunEvent) (calls []search.Call, accesses []porcupine.Operation) {
+func splitRun(run []Event) (calls []search.Call, accesses []porcupine.Operation) {
 	type client struct {
 		waiting, holding, reading bool
 		called, access            int
@@ -69,7 +70,7 @@ func splitRun(run []RunEvent) (calls []search.Call, accesses []porcupine.Operati
 	for i, e := range run {
 		c := clients[e.Client]
 		if e.Action == AcquireReturned && !c.waiting || e.Action == CounterWritten && !c.reading {
-			panic(fmt.Sprintf("history: event %d completes what client %d did not begin", i, e.Client))
+			panic(fmt.Sprintf("simulated: event %d completes what client %d did not begin", i, e.Client))
 		}
 		switch e.Action {
 		case AcquireCalled:
