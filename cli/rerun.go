@@ -76,7 +76,7 @@ func (r rerun) verdict() (lines []string) {
 			continue // what -find asks about is no fault
 		} else if t := r.violation(p.Name); t != nil {
 			violated = append(violated, fmt.Sprintf("%s (step %d)", p.Name, len(t.Steps)))
-		} else if r.Stuck == nil && (r.Prompted == 0 || p.Name == properties.FIFO) {
+		} else if r.Stuck == nil && (r.Prompted == 0 || p.KnowsPrompts()) {
 			kept = append(kept, p.Name)
 		}
 	}

@@ -120,5 +120,5 @@ func (f *settingsFlags) checkPrompts(judged []properties.Property) error {
 }
 
 func judgesFIFO(judged []properties.Property) bool {
-	return slices.ContainsFunc(judged, func(p properties.Property) bool { return p.Name == properties.FIFO })
+	return slices.ContainsFunc(judged, properties.Property.KnowsPrompts)
 }

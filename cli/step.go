@@ -12,12 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
+	"github.com/dmxcheck/dmxcheck/internal/textfile"
 	"github.com/dmxcheck/dmxcheck/model/system"
 	"github.com/dmxcheck/dmxcheck/properties"
 )
@@ -153,7 +151,7 @@ func (h *hand) converse() error {
 	input := h.stdin
 	_, interactive := terminalWidth(input)
 	if !interactive {
-		input = transform.NewReader(input, unicode.BOMOverride(transform.Nop))
+		input = textfile.NewReader(input)
 	}
 	lines := bufio.NewScanner(input)
 	for h.stdout.err == nil {

@@ -9,17 +9,16 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/textfile"
 )
 
-// The limits on a trace, saved or typed.
-const (
-	maxFileSize = 128 << 20 // bytes, as UTF-8
-	MaxSteps    = 200_000
-)
+// MaxSteps is the length of the longest trace, saved or typed.
+const MaxSteps = 200_000
+
+// maxFileSize is in bytes.
+const maxFileSize = 128 << 20
 
 var (
 	errTooLarge = fmt.Errorf("the trace is larger than the limit of %s", humanize.IBytes(maxFileSize))
@@ -85,11 +84,7 @@ func Load(path string) (*Trace, error) {
 
 // ReadText reads a saved or typed trace as UTF-8, or as its byte order mark says.
 func ReadText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
-	if len(text) > maxFileSize {
-		return nil, errTooLarge
-	}
-	return text, err
+	return textfile.ReadAll(r, maxFileSize, errTooLarge)
 }
 
 // IsSaved tells the text of a saved trace, even a damaged one, from typed steps.

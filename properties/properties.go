@@ -70,10 +70,7 @@ func Select(p system.Protocol, names ...string) ([]Property, error) {
 	if err != nil || len(names) == 0 {
 		return slices.DeleteFunc(all, func(p Property) bool { return !p.byDefault }), err
 	}
-	known := make([]string, len(all))
-	for i, property := range all {
-		known[i] = property.Name
-	}
+	known := Names(all)
 	var chosen []Property
 	for i, name := range names {
 		at := slices.Index(known, name)
@@ -85,6 +82,15 @@ func Select(p system.Protocol, names ...string) ([]Property, error) {
 		}
 	}
 	return chosen, nil
+}
+
+// Names lists those of some properties.
+func Names(all []Property) []string {
+	names := make([]string, len(all))
+	for i, p := range all {
+		names[i] = p.Name
+	}
+	return names
 }
 
 // Bounds lists the rules that keep a search within limits.

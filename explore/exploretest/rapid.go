@@ -86,14 +86,10 @@ func newDrawing[S, M any](t testing.TB, p model.Protocol[S, M], options []explor
 		t.Fatal(err)
 	}
 	byDefault, _ := properties.Select(sys.Protocol()) // Resolve has checked the rules
-	var names []string
-	for _, property := range byDefault {
-		names = append(names, property.Name)
-	}
 	const unlikelySeed = 1<<64 - 59
 	options = slices.Concat([]explore.Option{
 		explore.Random(), explore.Seed(unlikelySeed), explore.Runs(100), explore.Nodes(5),
-		explore.Properties(append(names, properties.Linearizable)...),
+		explore.Properties(append(properties.Names(byDefault), properties.Linearizable)...),
 	}, options)
 
 	// A single run shows what the options come to.

@@ -95,9 +95,5 @@ func underTrace(ctx context.Context, trace *counterexamples.Trace, p system.Prot
 		return p, nil, err
 	}
 	judged, err := trace.Judges(sys.Protocol())
-	names := make([]string, len(judged))
-	for i, property := range judged {
-		names[i] = property.Name
-	}
-	return p, slices.Insert(options, 0, explore.Properties(names...)), err
+	return p, slices.Insert(options, 0, explore.Properties(properties.Names(judged)...)), err
 }

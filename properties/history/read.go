@@ -10,15 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
+	"github.com/dmxcheck/dmxcheck/internal/textfile"
 	"github.com/dmxcheck/dmxcheck/properties/history/internal/events"
 )
 
@@ -88,17 +85,9 @@ const unanswered = -1
 // Read reads Jepsen events as EDN, a JSON array or JSON Lines, up to 1 GiB.
 // A history without any call on a lock is an error.
 func Read(r io.Reader) (*History, error) {
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Size() > maxBytes {
-			return nil, errTooLarge
-		}
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	text, err := textfile.ReadAll(r, maxBytes, errTooLarge)
 	if err != nil {
 		return nil, err
-	}
-	if len(text) > maxBytes {
-		return nil, errTooLarge
 	}
 	b := builder{processes: map[string]int{}, keys: map[string]int{}, open: map[int]openCall{}}
 	if err := events.Each(text, b.add); err != nil {
