@@ -3,6 +3,7 @@ package explore
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -266,8 +267,12 @@ func TestWhatGrowsWithoutEndIsNamed(t *testing.T) {
 		},
 	} {
 		for search, options := range searches {
-			// Every search shares the code that measures, so one case tries them all.
-			if search == "random" || search != "reduced" && name != "a counter" {
+			// Every search shares the code that measures, so one case tries the others.
+			tried := search == "reduced"
+			if name == "a counter" {
+				tried = search == "default" || search != "random" && os.Getenv("DMXCHECK_LONG") == "1"
+			}
+			if !tried {
 				continue
 			}
 			t.Run(name+"/"+search, func(t *testing.T) {
