@@ -85,7 +85,7 @@ func (p *prover) search(purpose string, watch engine.Watch, run search, q engine
 	if err := p.use(watch); err != nil {
 		return engine.Outcome{}, err
 	}
-	p.now.Store(&task{purpose + " " + strings.Join(namesOf(q.Goals), ", "), p.meter})
+	p.now.Store(&task{purpose + " " + strings.Join(properties.Names(q.Goals), ", "), p.meter})
 	q.Allowance = int(p.glance) // so that a proof that leads nowhere costs a few glances
 	o := run(p.engine, q)
 	p.entered = p.entered || o.Entered
@@ -165,12 +165,4 @@ func (p *prover) incomplete(property properties.Property, o engine.Outcome) {
 	r := p.result(property)
 	r.Verdict, r.States, r.Stopped = Incomplete, max(r.States, o.States), why
 	r.OutOfMemory = errors.Is(o.Stopped, engine.ErrMemory)
-}
-
-func namesOf(all []properties.Property) []string {
-	names := make([]string, len(all))
-	for i, p := range all {
-		names[i] = p.Name
-	}
-	return names
 }

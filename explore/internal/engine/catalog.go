@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/binary"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
@@ -21,7 +20,7 @@ type catalog struct {
 	// scenariosLookAround is set once one has read more than the node that steps.
 	scenariosLookAround atomic.Bool
 
-	mu      sync.Mutex
+	mu      briefLock
 	stepper *system.Stepper
 	key     []byte
 

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"sync"
-
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
 )
@@ -10,7 +8,7 @@ import (
 // A site interns one node's states and inboxes, and remembers its steps, so that
 // the protocol's code runs once for each situation. Its methods need its lock.
 type site struct {
-	sync.Mutex
+	briefLock
 	*catalog
 	slot int
 	node model.Node

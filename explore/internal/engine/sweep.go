@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
@@ -202,7 +201,7 @@ func (sw *sweep) searchClass(c *crew, members []*worker, j job) {
 }
 
 type pagePool struct {
-	mu    sync.Mutex
+	mu    briefLock
 	size  int
 	pages *offheap.Array[id]
 	used  int

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"sync"
 	"sync/atomic"
 )
 
@@ -77,4 +78,18 @@ func (p *pairs) put(a, b, value id) {
 		}
 	}
 	*p.slot(a, b) = pair{a, b, value}
+}
+
+// A briefLock is held for about a microsecond. A sync.Mutex would put a waiter to
+// sleep for that, and waking it takes a hundred times as long.
+type briefLock struct{ sync.Mutex }
+
+func (l *briefLock) Lock() {
+	const patience = 20_000
+	for range patience {
+		if l.TryLock() {
+			return
+		}
+	}
+	l.Mutex.Lock()
 }
