@@ -48,7 +48,7 @@ func (s *site) growing(beyond int, byLength bool) *GrowthError {
 		return nil // too few kinds of message for one to have grown that far
 	}
 	f := steadiest(s.inboxes, beyond, byLength, func(in inbox) (fields []system.Field) {
-		for _, id := range in.messages {
+		for _, id := range s.letters[in.letters.from:in.letters.to] {
 			if m := s.messages.at(id); !m.IsNotice() {
 				fields = append(fields, m.Body.Fields()...)
 			}

@@ -1,10 +1,9 @@
 package engine
 
 import (
-	"cmp"
+	"math/bits"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // spareInbox is far more messages than await a node in a system that can be
@@ -14,69 +13,99 @@ const spareInbox = 400
 // emptyInbox is the first that a site interns.
 const emptyInbox id = 1
 
+// mail is one site's inboxes. They can be as many as the units, so they lie in a
+// few arrays that hold no pointers.
+type mail struct {
+	inboxes  []inbox
+	inboxOf  pairs // by hash
+	added    pairs // inbox and parcel, or renumbering, to inbox
+	letters  []id
+	allHeads []head
+}
+
 // An inbox is the messages on their way to a node, by sender, and then oldest
 // first or, where the network keeps no order, by content.
 type inbox struct {
-	messages []id
-	stamps   stampSet
-	heads    []head
+	letters, heads extent
+	stamps         stampSet
 }
+
+type extent struct{ from, to int }
 
 // A head is a message that could be delivered next, and the inbox without it.
 type head struct{ message, rest id }
 
-func (s *site) inbox(messages []id) id {
-	ordered := s.sys.KeepsOrder()
-	slices.SortStableFunc(messages, func(a, b id) int {
-		x, y := s.messages.at(a), s.messages.at(b)
-		if ordered {
-			return x.sender - y.sender
-		}
-		return cmp.Or(x.sender-y.sender, strings.Compare(x.key, y.key))
-	})
-	return s.sortedInbox(messages)
+func (m *mail) contents(i id) []id {
+	e := m.inboxes[i].letters
+	return m.letters[e.from:e.to:e.to]
 }
 
-func (s *site) sortedInbox(messages []id) id {
-	s.key = appendIDs(s.key[:0], messages)
-	if known, ok := s.inboxOf[string(s.key)]; ok {
-		return known
+// inbox interns messages, of which those before sorted are in order already.
+func (s *site) inbox(messages []id, sorted int) id {
+	ordered := s.sys.KeepsOrder()
+	for i := sorted; i < len(messages); i++ {
+		m := s.messages.at(messages[i])
+		for k := i; k > 0; k-- {
+			if before := s.messages.at(messages[k-1]); before.sender < m.sender || before.sender == m.sender && (ordered || before.key <= m.key) {
+				break
+			}
+			messages[k-1], messages[k] = messages[k], messages[k-1]
+		}
+	}
+
+	hash := uint64(1)
+	for _, m := range messages {
+		high, low := bits.Mul64(hash^uint64(m), 0x9e3779b97f4a7c15)
+		hash = high ^ low
+	}
+	a, b := id(hash>>32)|1, id(hash)
+	for known := s.inboxOf.get(a, b); known != 0; known = s.inboxOf.get(a, b) {
+		if slices.Equal(s.contents(known), messages) {
+			return known
+		}
+		b++ // two inboxes have one hash
 	}
 	if len(messages) > spareInbox && len(messages) > spareInbox+4*s.ordinarySize() {
 		panic(halt{&GrowthError{"the number of messages in flight to " + s.node.String(), strconv.Itoa(len(messages))}})
 	}
-	record := inbox{messages: slices.Clone(messages)}
-	for _, m := range messages {
-		record.stamps |= s.messages.at(m).stamps
+	record := inbox{letters: extent{len(s.letters), len(s.letters) + len(messages)}}
+	if s.sys.Renumbers() {
+		for _, m := range messages {
+			record.stamps |= s.messages.at(m).stamps
+		}
 	}
-	s.inboxes = append(s.inboxes, record)
-	s.inboxOf[string(s.key)] = id(len(s.inboxes) - 1)
+	s.letters, s.inboxes = append(roomy(s.letters), messages...), append(roomy(s.inboxes), record)
+	s.inboxOf.put(a, b, id(len(s.inboxes)-1))
 	return id(len(s.inboxes) - 1)
 }
 
 func (s *site) heads(i id) []head {
-	if s.inboxes[i].heads != nil || i == emptyInbox {
-		return s.inboxes[i].heads
-	}
-	var heads []head
-	messages := s.inboxes[i].messages
-	for k, m := range messages {
-		if k > 0 && (m == messages[k-1] || s.sys.KeepsOrder() && s.messages.at(m).sender == s.messages.at(messages[k-1]).sender) {
-			continue
+	e := s.inboxes[i].heads
+	if e.to == 0 && i != emptyInbox {
+		e.from = len(s.allHeads)
+		messages, ordered, lastSender := s.contents(i), s.sys.KeepsOrder(), -1
+		for k, m := range messages {
+			sender := s.messages.at(m).sender
+			if sender == lastSender && (ordered || m == messages[k-1]) {
+				continue
+			}
+			lastSender = sender
+			s.buffer = append(append(s.buffer[:0], messages[:k]...), messages[k+1:]...)
+			s.allHeads = append(roomy(s.allHeads), head{m, s.inbox(s.buffer, len(s.buffer))})
 		}
-		s.buffer = append(append(s.buffer[:0], messages[:k]...), messages[k+1:]...)
-		heads = append(heads, head{m, s.sortedInbox(s.buffer)})
+		e.to = len(s.allHeads)
+		s.inboxes[i].heads = e
 	}
-	s.inboxes[i].heads = heads
-	return heads
+	return s.allHeads[e.from:e.to]
 }
 
 // with returns an inbox with a parcel added.
 func (s *site) with(i, parcel id) id {
 	grown := s.added.get(i, parcel)
 	if grown == 0 {
-		s.buffer = append(append(s.buffer[:0], s.inboxes[i].messages...), *s.parcels.at(parcel)...)
-		grown = s.inbox(s.buffer)
+		messages := s.contents(i)
+		s.buffer = append(append(s.buffer[:0], messages...), *s.parcels.at(parcel)...)
+		grown = s.inbox(s.buffer, len(messages))
 		s.added.put(i, parcel, grown)
 	}
 	return grown

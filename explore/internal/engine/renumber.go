@@ -65,11 +65,11 @@ func (sp *space) renumberUnit(s *site, d *detail, gaps stampSet) id {
 	inboxID := s.added.get(d.inbox, renumbering|id(gaps))
 	if inboxID == 0 {
 		var messages []id
-		for _, m := range s.inboxes[d.inbox].messages {
+		for _, m := range s.contents(d.inbox) {
 			record := s.messages.at(m)
 			messages = append(messages, s.message(record.Renumbered(squeeze), record.tainted))
 		}
-		inboxID = s.inbox(messages)
+		inboxID = s.inbox(messages, 0)
 		s.added.put(d.inbox, renumbering|id(gaps), inboxID)
 	}
 	return sp.unit(s, localID, inboxID)

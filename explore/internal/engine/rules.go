@@ -144,7 +144,7 @@ func (r reader) Inbox(node model.Node) (messages []system.Message) {
 	s, d := r.look(node, r.locals+1)
 	s.Lock()
 	defer s.Unlock()
-	for _, m := range s.inboxes[d.inbox].messages {
+	for _, m := range s.contents(d.inbox) {
 		messages = append(messages, s.messages.at(m).Message)
 	}
 	return messages

@@ -22,9 +22,7 @@ type site struct {
 	// renumbered maps a local and gaps to a local.
 	renumbered pairs
 
-	inboxes []inbox
-	inboxOf map[string]id
-	added   pairs // inbox and parcel, or renumbering, to inbox
+	mail
 
 	// reached are the locals that some state has, as opposed to those that a proof
 	// invented, and checked is how many of them, or of messages, there were at the last
@@ -62,9 +60,9 @@ func newSite(c *catalog, slot int, node model.Node) *site {
 	s := &site{
 		catalog: c, slot: slot, node: node,
 		locals: []*local{nil}, localOf: map[string]id{}, steps: make([]step, 1),
-		inboxes: make([]inbox, 1), inboxOf: map[string]id{},
+		mail: mail{inboxes: make([]inbox, 1)},
 	}
-	s.inbox(nil)
+	s.inbox(nil, 0)
 	return s
 }
 
@@ -106,7 +104,7 @@ func (s *site) ownSteps(from id) []id {
 func (s *site) step(from, in id) id {
 	known := s.stepOf.get(from, in)
 	if known == 0 {
-		s.steps = append(s.steps, s.run(from, in))
+		s.steps = append(roomy(s.steps), s.run(from, in))
 		known = id(len(s.steps) - 1)
 		s.stepOf.put(from, in, known)
 	}

@@ -263,7 +263,7 @@ func (sp *space) stateOf(w *system.World, victim model.Node, absorb bool) []id {
 		}
 		n := note{victim: s.node == victim, tainted: w.Heard(s.node).Has(victim), later: w.Ahead(s.node).Has(victim)}
 		// No worker runs at the same time, so the site's lock is not needed.
-		localID, inboxID := s.local(w.Local(s.node), n), s.inbox(messages)
+		localID, inboxID := s.local(w.Local(s.node), n), s.inbox(messages, 0)
 		if absorb {
 			state[slot] = sp.settle(s, 0, localID, inboxID)
 		} else {

@@ -56,7 +56,8 @@ func (s *seeds) level(level int) *[buckets][]page {
 	return s.levels[level]
 }
 
-func (s *seeds) add(state []id, from id, e *effect) {
+// add makes room for a seed, and returns where its state goes.
+func (s *seeds) add(width int, from id, e *effect) []id {
 	near := &s.near[(e.gain+e.gain/system.Milestone*8)%uint32(len(s.near))]
 	if near.gain != e.gain {
 		near.gain, near.level = e.gain, s.level(s.from.level+int(e.gain))
@@ -68,9 +69,10 @@ func (s *seeds) add(state []id, from id, e *effect) {
 	}
 	last := &(*pages)[len(*pages)-1]
 	end := len(*last)
-	*last = (*last)[:end+len(state)+2]
-	copyState((*last)[end:], state)
-	(*last)[end+len(state)], (*last)[end+len(state)+1] = from, id(e.sleep)
+	*last = (*last)[:end+width+2]
+	seed := (*last)[end:]
+	seed[width], seed[width+1] = from, id(e.sleep)
+	return seed[:width]
 }
 
 type sweep struct {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -92,4 +93,13 @@ func (l *briefLock) Lock() {
 		}
 	}
 	l.Mutex.Lock()
+}
+
+// roomy doubles a slice that is nearly full. Left to itself, append grows a large
+// one by a quarter, and so copies it four times as often.
+func roomy[T any](items []T) []T {
+	if cap(items)-len(items) < 32 {
+		return slices.Grow(items, len(items)+32)
+	}
+	return items
 }

@@ -98,14 +98,19 @@ func (w *worker) expand(number id) {
 				w.take(state, m)
 				continue
 			}
-			next := w.batch[w.waiting*len(state):][:len(state)]
+			next, isSeed := w.batch[w.waiting*len(state):][:len(state)], w.leavesClass(e)
+			if isSeed {
+				next = w.later.add(len(state), number, e)
+			}
 			copyState(next, state)
 			next[slot] = m.to
 			for p := e.posts; posts[p].parcel != 0; p++ {
 				to := posts[p].slot
 				next[to] = w.changed(to, next[to], posts[p].parcel)
 			}
-			w.emit(next, e)
+			if !isSeed {
+				w.push(origin{number, e.sleep})
+			}
 		}
 	}
 	if w.watch != Plain {
@@ -147,20 +152,16 @@ func (w *worker) take(state []id, m move) {
 	if w.graph != nil {
 		w.graph.addEdge(w.from, m.effect, gaps, within)
 	}
-	if within {
-		w.emit(next, e)
+	if within && w.leavesClass(e) {
+		copyState(w.later.add(len(next), w.from, e), next)
+	} else if within {
+		w.push(origin{w.from, e.sleep})
 	}
 }
 
-// emit accepts the successor that has been built at the end of the batch.
-func (w *worker) emit(next []id, e *effect) {
-	if e.gain != 0 && w.later != nil {
-		w.later.add(next, w.from, e)
-		return
-	}
-	w.push(origin{w.from, e.sleep})
-}
+func (w *worker) leavesClass(e *effect) bool { return e.gain != 0 && w.later != nil }
 
+// push accepts the state that has been built at the end of the batch.
 func (w *worker) push(o origin) {
 	w.origins[w.waiting] = o
 	if w.waiting++; w.waiting == batchSize {
