@@ -236,7 +236,11 @@ func (c *crew) layer() bool {
 	if first == end || !c.running() {
 		return false
 	}
-	c.each(int(end-first), func(w *worker, from, to id) { w.expandAll(first+from, first+to) })
+	c.each(int(end-first), func(w *worker, from, to id) {
+		for number := first + from; number < first+to; number++ {
+			w.expand(number)
+		}
+	})
 	if c.running() {
 		c.expanded = end
 		c.stop(c.in.checkGrowth())

@@ -92,8 +92,6 @@ func newSpace(c *catalog, meter *Meter) *space {
 		catalog: c, width: len(c.sites), shelves: make([]shelf, len(c.sites)),
 		units: offheap.New[unit](size), details: offheap.New[detail](size), moves: offheap.New[move](size),
 	}
-	sp.units.Grow(1)
-	sp.moves.Grow(1)
 	sp.unitsInUse.Store(1)
 	sp.movesInUse.Store(1)
 	if c.sys.Faults() != 0 {

@@ -28,8 +28,6 @@ type worker struct {
 
 	fresh int64  // states found since the last report
 	seen  census // the union of their censuses
-	// touched keeps the compiler from dropping loads that only warm the cache.
-	touched id
 
 	// later is set in a sweep.
 	later   *seeds
@@ -51,23 +49,6 @@ func (s *search) newWorker() *worker {
 		search: s, space: s.in, batch: make([]id, batchSize*s.in.width), memos: make([]memo, len(s.rules)),
 		detours: map[detour]move{}, returns: map[comeback]move{},
 		orderCache: orderCache{actions: map[string]id{}, actionBy: map[occasion]id{}},
-	}
-}
-
-// expandAll expands a range of states. It first touches their moves, in a loop
-// whose cache misses can overlap.
-func (w *worker) expandAll(first, end id) {
-	units, moves, width, nodes := w.units.Items, w.moves.Items, w.width, len(w.sites)
-	states := w.set.states.Items[int(first)*width : int(end)*width]
-	var touched id
-	for ; len(states) > 0; states = states[width:] {
-		for _, u := range states[:nodes] {
-			touched += moves[units[u].moves.Load()].effect
-		}
-	}
-	w.touched = touched
-	for number := first; number < end; number++ {
-		w.expand(number)
 	}
 }
 
