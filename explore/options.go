@@ -57,7 +57,8 @@ func Rules[S, M any](rules ...model.Rule[S, M]) Option {
 	}
 }
 
-// Workers sets how many cores to use. The default is all. No result depends on it.
+// Workers sets how many cores to use. The default is all. No verdict or trace
+// depends on it.
 func Workers(n int) Option { return func(p *plan) { p.workers = n } }
 
 // MaxMemory stops a search, as [Incomplete], when the process holds this many

@@ -144,9 +144,9 @@ func (p *prover) violated(property properties.Property, found engine.Finding) er
 	return err
 }
 
-func (p *prover) holds(property properties.Property, o engine.Outcome, reduced bool) {
+func (p *prover) holds(property properties.Property, o engine.Outcome) {
 	r := p.result(property)
-	r.Verdict, r.States, r.Reduced = Holds, o.States, reduced
+	r.Verdict, r.States, r.Reduced = Holds, o.States, o.Reduced
 }
 
 func (p *prover) incomplete(property properties.Property, o engine.Outcome) {

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -48,11 +47,11 @@ func (p *prover) run() error {
 		return err
 	}
 	if p.mayReduce() {
-		if err := p.settle(engine.Plain, builtInButFIFO, true); err != nil {
+		if err := p.settle(engine.Plain, builtInButFIFO, (*engine.Engine).Reduced); err != nil {
 			return err
 		}
 	}
-	if err := p.settle(engine.Plain, notFIFO, false); err != nil {
+	if err := p.settle(engine.Plain, notFIFO, (*engine.Engine).Sweep); err != nil {
 		return err
 	}
 	return p.settleFIFO()
@@ -77,7 +76,7 @@ func (p *prover) nearest(watch engine.Watch, q engine.Query) (engine.Outcome, er
 		case run != nil:
 			err = p.violated(goal, *run)
 		case o.Complete:
-			err = p.proved(goal, o, false)
+			err = p.proved(goal, o)
 		default:
 			p.depths[i], p.results[i].States = max(p.depths[i], o.Depth), max(p.results[i].States, o.States)
 		}
@@ -85,17 +84,12 @@ func (p *prover) nearest(watch engine.Watch, q engine.Query) (engine.Outcome, er
 	return o, err
 }
 
-// settle proves or refutes the open properties that pass a filter, unless the
-// reduction turns out not to pay. The fast searches stop at the first violation,
-// and start again without its property.
-func (p *prover) settle(watch engine.Watch, filter func(properties.Property) bool, reduce bool) error {
-	fast := (*engine.Engine).Sweep
-	if reduce {
-		fast = (*engine.Engine).Reduced
-	}
+// settle proves or refutes the open properties that pass a filter. The fast
+// searches stop at the first violation, and start again without its property.
+func (p *prover) settle(watch engine.Watch, filter func(properties.Property) bool, fast search) error {
 	for goals := p.open(filter); len(goals) > 0; goals = p.open(filter) {
 		o, err := p.search("proving", watch, fast, p.proof(goals))
-		if p.spent += o.States; err != nil || leaveToSweep(o, reduce) {
+		if p.spent += o.States; err != nil {
 			return err
 		}
 		if len(o.Found) > 0 {
@@ -110,7 +104,7 @@ func (p *prover) settle(watch engine.Watch, filter func(properties.Property) boo
 		for _, goal := range goals {
 			if !o.Complete {
 				p.incomplete(goal, o)
-			} else if err := p.proved(goal, o, reduce); err != nil {
+			} else if err := p.proved(goal, o); err != nil {
 				return err
 			}
 		}
@@ -118,26 +112,20 @@ func (p *prover) settle(watch engine.Watch, filter func(properties.Property) boo
 	return nil
 }
 
-// leaveToSweep reports whether a reduced search gave up for a reason that may not
-// stop a sweep, which forgets states.
-func leaveToSweep(o engine.Outcome, reduced bool) bool {
-	return reduced && len(o.Found) == 0 && (errors.Is(o.Stopped, engine.ErrUnprofitable) || errors.Is(o.Stopped, engine.ErrMemory))
-}
-
 // proved concludes from a complete search that found nothing. For starvation it
 // has only ruled out deadlock.
-func (p *prover) proved(goal properties.Property, o engine.Outcome, reduced bool) (err error) {
+func (p *prover) proved(goal properties.Property, o engine.Outcome) (err error) {
 	if goal.Name == properties.Starvation && !p.engine.Acyclic() {
 		o, err = p.lasso(goal, p.proof(nil), 0)
 		if p.spent += o.States; err != nil || len(o.Found) > 0 {
 			return err
 		}
-		if reduced = false; !o.Complete {
+		if !o.Complete {
 			p.incomplete(goal, o)
 			return nil
 		}
 	}
-	p.holds(goal, o, reduced)
+	p.holds(goal, o)
 	return nil
 }
 
@@ -168,27 +156,24 @@ func (p *prover) settleFIFO() error {
 	if len(goals) == 0 {
 		return nil
 	}
-	for _, reduce := range []bool{true, false} {
+	if stampsKeepOrder(p.sys) {
 		watch, fast := engine.Stamps, (*engine.Engine).Sweep
-		if reduce {
+		if p.mayReduce() && !p.sys.Protocol().IsPrompter() {
 			watch, fast = engine.LooseStamps, (*engine.Engine).Reduced
-		}
-		if !stampsKeepOrder(p.sys) || reduce && (!p.mayReduce() || p.sys.Protocol().IsPrompter()) {
-			continue
 		}
 		o, err := p.search("proving", watch, fast, p.proof(goals))
 		switch p.spent += o.States; {
 		case err != nil:
 			return err
 		case o.Complete:
-			p.holds(goals[0], o, reduce)
+			p.holds(goals[0], o)
 			return nil
-		case len(o.Found) == 0 && !leaveToSweep(o, reduce):
+		case len(o.Found) == 0:
 			p.incomplete(goals[0], o)
 			return nil
 		}
 	}
-	return p.settle(engine.Causes, named(properties.FIFO), false)
+	return p.settle(engine.Causes, named(properties.FIFO), (*engine.Engine).Sweep)
 }
 
 // stampsKeepOrder reports whether a request that happens before another always has

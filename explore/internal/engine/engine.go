@@ -57,6 +57,8 @@ type Outcome struct {
 	Found map[string]*Finding
 	// Complete is whether the search visited all that it should.
 	Complete bool
+	// Reduced is whether it left out states.
+	Reduced bool
 	// Stopped is the limit that ended it, if one did.
 	Stopped error
 }
@@ -161,8 +163,8 @@ func (e *Engine) Sweep(q Query) Outcome {
 }
 
 // Reduced is Sweep for a [Reducible] system, and for the goals that the reduction
-// keeps: mutex, deadlock, and fifo under [LooseStamps]. It stops with
-// [ErrUnprofitable] if a Sweep looks to be quicker.
+// keeps: mutex, deadlock, and fifo under [LooseStamps]. It turns into a Sweep
+// if that looks to be quicker.
 func (e *Engine) Reduced(q Query) Outcome { return e.reduced(q, func(*crew) {}) }
 
 func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
@@ -172,10 +174,23 @@ func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
 	}
 	defer sp.free()
 	sp.reduction = e.newReduction(q.Allowance)
-	return e.newSearch(sp, q).by(func(c *crew) {
-		c.reduce(func() bool { return q.Paths || q.Budget > 0 || e.profits(sp.reduction) })
+	var swept Outcome
+	o := e.newSearch(sp, q).by(func(c *crew) {
+		c.reduce(func() bool {
+			// With unbounded rounds a sweep could forget nothing.
+			if q.Paths || q.Budget > 0 || e.sys.Unbounded() {
+				return true
+			}
+			var done bool
+			swept, done = e.sweepUnlessProfitable(q, sp.reduction)
+			return !done
+		})
 		inspect(c)
 	}, false)
+	if o.Reduced = true; errors.Is(o.Stopped, errOvertaken) {
+		return swept
+	}
+	return o
 }
 
 // Lasso looks for a fair cycle on which a node waits for ever, and that with the

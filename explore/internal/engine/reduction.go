@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/model"
@@ -34,19 +33,24 @@ func (e *Engine) newReduction(allowance int) *reduction {
 
 // absorb delivers what may be delivered at once. The origin is the unit whose
 // move or change will remember the result.
-func (r *reduction) absorb(s *site, origin, localID, inboxID id) (settled, rest id) {
-	p := r.proofs[s.slot]
-	for absorbed := true; absorbed; {
-		absorbed = false
-		for _, h := range s.heads(inboxID) {
-			t := s.step(localID, s.messages.at(h.message).fates[0])
-			if absorbed = p.rely(t, origin); absorbed {
-				localID, inboxID = s.steps[t].to, h.rest
-				break
-			}
+func (r *reduction) absorb(s *site, origin, localID, inboxID id) (id, id) {
+	for {
+		after, rest, ok := r.proofs[s.slot].absorbable(origin, localID, inboxID)
+		if !ok {
+			return localID, inboxID
+		}
+		localID, inboxID = after, rest
+	}
+}
+
+// absorbable relies on the first delivery that it may, and returns what that leaves.
+func (p *proof) absorbable(origin, localID, inboxID id) (after, rest id, ok bool) {
+	for _, h := range p.heads(inboxID) {
+		if t := p.step(localID, p.messages.at(h.message).fates[0]); p.rely(t, origin) {
+			return p.steps[t].to, h.rest, true
 		}
 	}
-	return localID, inboxID
+	return 0, 0, false
 }
 
 // reduce searches a reduced space until no step that it relies on is banned. If
@@ -64,47 +68,9 @@ func (c *crew) reduce(worthwhile func() bool) {
 			}
 		}
 		if trial && c.running() && !worthwhile() {
-			c.stop(ErrUnprofitable)
+			c.stop(errOvertaken)
 		}
 	}
-}
-
-// A reduced state costs several times what a swept one does: there are no sleep
-// sets and no forgetting. So after trialStates, a sweep of as many shows what share
-// of them the reduction would leave out, and one in leastGain at most may remain.
-const (
-	trialStates = 400_000
-	leastGain   = 7
-	sampleEvery = 32
-)
-
-// ErrUnprofitable stops a reduced search that leaves out too few states.
-var ErrUnprofitable = errors.New("the reduction does not pay")
-
-func (e *Engine) profits(r *reduction) bool {
-	if e.sys.Unbounded() {
-		return true // nothing could be forgotten in any case
-	}
-	sampled, kept := 0, 0
-	s := e.newSearch(e.full, Query{Budget: trialStates})
-	s.sample = func(state []id) {
-		sampled++
-		for slot, p := range r.proofs {
-			if p.absorbs(&e.full.details.Items[state[slot]]) {
-				return
-			}
-		}
-		kept++
-	}
-	return !s.by((*crew).sweep, false).Complete && sampled >= leastGain*kept
-}
-
-// absorbs reports whether a unit has a delivery whose claim stands.
-func (p *proof) absorbs(d *detail) bool {
-	return slices.ContainsFunc(p.heads(d.inbox), func(h head) bool {
-		c := p.claim(p.step(d.local, p.messages.at(h.message).fates[0]))
-		return c.made && !c.banned
-	})
 }
 
 // reprove brings the proofs up to date, and expands again the states that relied

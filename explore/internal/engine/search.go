@@ -38,8 +38,7 @@ type search struct {
 	// all is whether the search goes on until it has met every goal.
 	all   bool
 	graph *Graph
-	// sample, if set, is shown one state in sampleEvery.
-	sample func(state []id)
+	trial *trial
 
 	// The names of the goals that a census decides.
 	crowded, stuck, overtaken []string
@@ -119,7 +118,10 @@ func (w *worker) judge(first, end id) {
 		}
 		sums[i] = sum
 	}
-	everyState := len(w.rules) > 0 || w.sample != nil || w.watch != Plain
+	if w.trial != nil && first < end && first%8 == 0 {
+		w.trial.observe(w, states[:width], w.states.Load()+w.fresh)
+	}
+	everyState := len(w.rules) > 0 || w.watch != Plain
 	for i, c := range sums[:end-first] {
 		w.seen |= c
 		counts := c.unpack()
@@ -138,9 +140,6 @@ func (w *worker) judge(first, end id) {
 		}
 		if len(w.rules) > 0 {
 			w.judgeState(state, number)
-		}
-		if w.sample != nil && number%sampleEvery == 0 {
-			w.sample(state)
 		}
 	}
 }
