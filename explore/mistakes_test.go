@@ -276,7 +276,7 @@ func TestWhatGrowsWithoutEndIsNamed(t *testing.T) {
 				continue
 			}
 			t.Run(name+"/"+search, func(t *testing.T) {
-				report, err := Check(t.Context(), c.protocol, append(slices.Clone(options), Nodes(2), Rounds(c.rounds), MaxMemory(512<<20))...)
+				report, err := Check(t.Context(), c.protocol, append(slices.Clone(options), Nodes(2), Rounds(c.rounds), MaxMemory(1<<30))...)
 				if err != nil {
 					t.Fatal(err)
 				}

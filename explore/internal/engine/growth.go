@@ -47,14 +47,14 @@ func (s *site) growing(beyond int, byLength bool) *GrowthError {
 	if int(s.messages.last.Load()) < beyond {
 		return nil // too few kinds of message for one to have grown that far
 	}
-	f := steadiest(s.inboxes, beyond, byLength, func(in inbox) (fields []system.Field) {
-		for _, id := range s.letters[in.letters.from:in.letters.to] {
-			if m := s.messages.at(id); !m.IsNotice() {
-				fields = append(fields, m.Body.Fields()...)
-			}
+	var bodies []system.Value // in the order in which they first awaited the node
+	seen := make([]bool, s.messages.last.Load()+1)
+	for _, letter := range s.letters {
+		if m := s.messages.at(letter); !seen[letter] && !m.IsNotice() {
+			seen[letter], bodies = true, append(bodies, m.Body)
 		}
-		return fields
-	})
+	}
+	f := steadiest(bodies, beyond, byLength, system.Value.Fields)
 	if f != nil {
 		return &GrowthError{fmt.Sprintf("the field %s of the messages to %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}
 	}

@@ -6,13 +6,14 @@ import (
 	"sync"
 )
 
-// A reduced state costs about five times what a swept one does, as there are no sleep
-// sets and no forgetting. So after trialStates a reduced search stands aside for a
-// sweep, which hands back as soon as a sample of its states shows that the reduction
-// would keep at most one in leastGain.
+// A reduced state costs about five times what a swept one does, as there are no
+// sleep sets and no forgetting. So after trialStates a reduced search stands aside
+// for a sweep, which hands back as soon as a sample of its states shows that the
+// reduction would keep at most one in leastGain. That is well past breaking even,
+// because samples swing by a factor of two, and the sweep's work is lost.
 const (
 	trialStates = 400_000
-	leastGain   = 8
+	leastGain   = 12
 	sampleSize  = 2000
 )
 
