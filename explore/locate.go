@@ -26,6 +26,7 @@ func (p *prover) scout() error {
 	if len(goals) == 0 || p.budget > 0 || p.sys.Settings().Nodes < scoutNodes {
 		return nil
 	}
+	p.closeEngine()
 	s := newSampling(p.sys, goals, Sample{Seed: 1, Runs: scoutRuns, Shard: 1, Shards: 1}, random.Plan{Workers: 1})
 	if err := s.run(p.ctx, new(atomic.Pointer[sampling])); err != nil {
 		return err

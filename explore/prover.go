@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -74,6 +75,10 @@ func (p *prover) closeEngine() {
 	if p.engine != nil {
 		p.engine.Close()
 		p.engine = nil
+		// What comes next should not pile on top of this engine's garbage.
+		if engine.ProcessMemory() > p.maxMemory/4 {
+			debug.FreeOSMemory()
+		}
 	}
 }
 
@@ -160,7 +165,7 @@ func (p *prover) incomplete(property properties.Property, o engine.Outcome) {
 		}
 	}
 	if depth := max(o.Depth, p.depths[p.index(property.Name)]); depth > 0 && property.Name != properties.Starvation {
-		why += "; no run of up to " + english.Plural(depth, "step", "") + " violates it"
+		why += "; no run of up to " + english.Plural(depth, "step", "") + " is a counterexample"
 	}
 	r := p.result(property)
 	r.Verdict, r.States, r.Stopped = Incomplete, max(r.States, o.States), why

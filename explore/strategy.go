@@ -28,14 +28,16 @@ func builtInButFIFO(p properties.Property) bool { return p.Rule == nil && notFIF
 // run gives every property a verdict. All get a glance before any gets a proof,
 // so that a search that is cut short has not missed what was easy to find.
 func (p *prover) run() error {
-	if _, err := p.nearest(engine.Causes, engine.Query{Goals: p.open(named(properties.FIFO)), Budget: p.glance}); err != nil {
+	// A state costs more the more nodes it has.
+	glance := max(1, min(p.glance, p.glance*10/int64(len(p.sys.Nodes()))))
+	if _, err := p.nearest(engine.Causes, engine.Query{Goals: p.open(named(properties.FIFO)), Budget: glance}); err != nil {
 		return err
 	}
-	if _, err := p.nearest(engine.Plain, engine.Query{Goals: p.open(notFIFO), Budget: p.glance}); err != nil {
+	if _, err := p.nearest(engine.Plain, engine.Query{Goals: p.open(notFIFO), Budget: glance}); err != nil {
 		return err
 	}
 	if starvation := p.open(named(properties.Starvation)); len(starvation) > 0 && !p.engine.Acyclic() {
-		if _, err := p.lasso(starvation[0], engine.Query{Budget: p.glance}, 0); err != nil {
+		if _, err := p.lasso(starvation[0], engine.Query{Budget: glance}, 0); err != nil {
 			return err
 		}
 		// A deadlock could lie between what the glance covered and the lasso's end.

@@ -67,12 +67,17 @@ func (f *fairness) shortestLasso(limit int) lasso {
 	for node := range f.crew.in.sys.Settings().Nodes {
 		f.crew.meter.mustHave(4 * int64(size))
 		var entries []id
+		// One bit a state stays in the cache, where the states themselves would not.
+		waiting := make([]uint64, size/64+1)
+		for state := id(1); int(state) <= f.Len(); state++ {
+			waiting[state/64] |= uint64(count(f.Phase(state, node) == model.Waiting)) << (state % 64)
+		}
 		looked := 0
 		waits := func(state id) bool {
 			if looked++; looked%(1<<16) == 0 {
 				f.crew.meter.mustHave(0)
 			}
-			return int(state) <= f.Len() && f.Phase(state, node) == model.Waiting
+			return waiting[state/64]&(1<<(state%64)) != 0
 		}
 		f.label = components(size, f.Edges, waits, func(members, label []id) {
 			if f.label = label; f.fair(members) {

@@ -7,6 +7,8 @@ const (
 	batchSize = 128
 	// blockSize is how many numbers a worker takes at a time from a shared set.
 	blockSize = 512
+	// wideState is a width at which a chunk takes too long between looks at the limits.
+	wideState = 8
 )
 
 // A worker expands states, and enters their successors in a visited set.
@@ -197,6 +199,11 @@ func (w *worker) flush() {
 	}
 	w.fresh += int64(w.numbers.next - first)
 	w.judge(first, w.numbers.next)
+	if width > wideState {
+		if w.report(); !w.running() {
+			panic(halt{*w.stopped.Load()})
+		}
+	}
 }
 
 // makeRoom sees to it that the whole batch could be new.
