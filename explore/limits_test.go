@@ -58,6 +58,13 @@ func TestAReductionThatDoesNotPayIsLeft(t *testing.T) {
 	}
 }
 
+func TestWorkersHandBackToAReductionThatPays(t *testing.T) {
+	// Of 49,787,264 states, more remain than the reduction's trial allows.
+	if r := run(t, "-proto lamport -n 4", Properties("mutex"), Workers(2)).Results[0]; r.Verdict != Holds || !r.Reduced || r.States < 400_000 || r.States > 1_000_000 {
+		t.Errorf("got %+v, want a reduced proof", r)
+	}
+}
+
 func TestDeepeningReportsTheBoundOfEachVerdict(t *testing.T) {
 	report, err := Check(t.Context(), protocols.Voting{Election: protocols.Election{Release: "voters"}}, Requesters(1, 2), Properties("mutex", "fifo", "voting-quiz"))
 	if err != nil {
