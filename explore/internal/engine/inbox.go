@@ -110,3 +110,9 @@ func (s *site) with(i, parcel id) id {
 	}
 	return grown
 }
+
+// queuesUp reports whether a parcel has to wait behind a message of an inbox.
+func (s *site) queuesUp(i, parcel id) bool {
+	sender := s.messages.at((*s.parcels.at(parcel))[0]).sender
+	return s.sys.KeepsOrder() && slices.ContainsFunc(s.contents(i), func(m id) bool { return s.messages.at(m).sender == sender })
+}

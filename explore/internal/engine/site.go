@@ -157,7 +157,7 @@ func (s *site) run(from, inputID id) step {
 		s.buffer = append(s.buffer, s.messageLocked(m, tainted))
 	}
 	e.posts = s.postsLocked(s.buffer)
-	e.sleep = s.sleepAfter(in, r.Sends)
+	e.sleep = s.sleepAfter(in)
 	e.gain, e.shift = classMove(s.slot, e.kind, before.progress, s.locals[to].progress)
 	e.spoils = n.victim && r.Local.Phase != model.Waiting
 	e.special = e.spoils || system.IsFault(e.kind)

@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-)
+import "github.com/dmxcheck/dmxcheck/model"
 
 // A sleepSet names steps that need not be taken from a state, because the states
 // that they lead to are reached another way. It skips steps, never states.
@@ -15,21 +12,19 @@ import (
 // breadth-first search, s·u is also found no deeper than it would have been.
 //
 // The low byte is j. Each other bit stands for the nodes, counted modulo 24, that
-// t sent something to. The zero sleepSet skips nothing.
+// t sent something deliverable: a message behind an older one on a FIFO channel
+// opens no step. The zero sleepSet skips nothing.
 type sleepSet uint32
 
 func (s sleepSet) last() int { return int(s & 0xff) }
 
 func receiverBit(slot int) sleepSet { return 1 << (8 + uint(slot)%24) }
 
-func (s *site) sleepAfter(in *input, sends []system.Message) sleepSet {
+// sleepAfter is the part of a step's sleep set that does not depend on its receivers.
+func (s *site) sleepAfter(in *input) sleepSet {
 	// These steps read other nodes, so they do not commute with theirs.
 	if kind := in.step.Kind; in.prompt.given || in.victim || kind == model.Join || kind == model.Restart {
 		return 0
 	}
-	sleep := sleepSet(s.slot)
-	for _, m := range sends {
-		sleep |= receiverBit(s.sys.Index(m.To))
-	}
-	return sleep
+	return sleepSet(s.slot)
 }

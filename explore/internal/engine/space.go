@@ -210,6 +210,9 @@ func (sp *space) listMoves(slot int, u id) id {
 	return first
 }
 
+// newHead marks the result of a parcel that could be delivered at once.
+const newHead = 1 << 31
+
 // changed returns what a parcel, or a renumbering, turns a unit into.
 func (sp *space) changed(slot, u, change id) id {
 	units := sp.units.Items
@@ -231,7 +234,7 @@ func (sp *space) learnChange(s *site, u, change id) id {
 	if d := &sp.details.Items[u]; change&renumbering != 0 {
 		result = sp.renumberUnit(s, d, stampSet(change&^renumbering))
 	} else {
-		result = sp.settle(s, u, d.local, s.with(d.inbox, change))
+		result = sp.settle(s, u, d.local, s.with(d.inbox, change)) | newHead*count(!s.queuesUp(d.inbox, change))
 	}
 	for at, path := &sp.units.Items[u], change; ; path /= 2 {
 		for i := range at.changes {

@@ -56,8 +56,8 @@ func (s *seeds) level(level int) *[buckets][]page {
 	return s.levels[level]
 }
 
-// add makes room for a seed, and returns where its state goes.
-func (s *seeds) add(width int, from id, e *effect) []id {
+// add makes room for a seed.
+func (s *seeds) add(width int, e *effect) []id {
 	near := &s.near[(e.gain+e.gain/system.Milestone*8)%uint32(len(s.near))]
 	if near.gain != e.gain {
 		near.gain, near.level = e.gain, s.level(s.from.level+int(e.gain))
@@ -70,10 +70,10 @@ func (s *seeds) add(width int, from id, e *effect) []id {
 	last := &(*pages)[len(*pages)-1]
 	end := len(*last)
 	*last = (*last)[:end+width+2]
-	seed := (*last)[end:]
-	seed[width], seed[width+1] = from, id(e.sleep)
-	return seed[:width]
+	return (*last)[end:]
 }
+
+func setOrigin(seed []id, o origin) { seed[len(seed)-2], seed[len(seed)-1] = o.from, id(o.sleep) }
 
 type sweep struct {
 	*search

@@ -61,7 +61,7 @@ func (w *worker) expand(number id) {
 		return
 	}
 	w.from = number
-	units, moves, effects, posts := w.units.Items, w.moves.Items, w.effects.Items, w.posts.Items
+	units, moves, effects := w.units.Items, w.moves.Items, w.effects.Items
 	last := sleep.last()
 	for slot, u := range state[:len(w.sites)] {
 		if slot < last && sleep&receiverBit(slot) == 0 {
@@ -81,18 +81,11 @@ func (w *worker) expand(number id) {
 				w.take(state, m)
 				continue
 			}
-			next, isSeed := w.batch[w.waiting*len(state):][:len(state)], w.leavesClass(e)
-			if isSeed {
-				next = w.later.add(len(state), number, e)
-			}
-			copyState(next, state)
-			next[slot] = m.to
-			for p := e.posts; posts[p].parcel != 0; p++ {
-				to := posts[p].slot
-				next[to] = w.changed(to, next[to], posts[p].parcel)
-			}
-			if !isSeed {
-				w.push(origin{number, e.sleep})
+			if w.leavesClass(e) {
+				seed := w.later.add(len(state), e)
+				setOrigin(seed, origin{number, w.apply(seed, state, m.to, e)})
+			} else {
+				w.push(origin{number, w.apply(w.batch[w.waiting*len(state):], state, m.to, e)})
 			}
 		}
 	}
@@ -102,6 +95,20 @@ func (w *worker) expand(number id) {
 	if w.comebacks {
 		w.bringBack(state)
 	}
+}
+
+// apply writes the units that a step leads to, and returns their sleep set.
+func (sp *space) apply(next, state []id, to id, e *effect) sleepSet {
+	copyState(next, state)
+	next[e.slot] = to
+	sleep, posts := e.sleep, sp.posts.Items
+	for p := e.posts; posts[p].parcel != 0; p++ {
+		slot := posts[p].slot
+		result := sp.changed(slot, next[slot], posts[p].parcel)
+		next[slot] = result &^ newHead
+		sleep |= receiverBit(int(slot)) * sleepSet(result/newHead)
+	}
+	return sleep
 }
 
 // take is the body of the inner loop with everything that it leaves out.
@@ -116,11 +123,7 @@ func (w *worker) take(state []id, m move) {
 		return
 	}
 	next := w.batch[w.waiting*len(state):][:len(state)]
-	copyState(next, state)
-	next[e.slot] = m.to
-	for p := w.posts.Items[e.posts:]; p[0].parcel != 0; p = p[1:] {
-		next[p[0].slot] = w.changed(p[0].slot, next[p[0].slot], p[0].parcel)
-	}
+	from := origin{w.from, w.apply(next, state, m.to, e)}
 	if w.faultSlot != 0 {
 		next[w.faultSlot] = id(unused)
 	}
@@ -136,9 +139,11 @@ func (w *worker) take(state []id, m move) {
 		w.graph.addEdge(w.from, m.effect, gaps, within)
 	}
 	if within && w.leavesClass(e) {
-		copyState(w.later.add(len(next), w.from, e), next)
+		seed := w.later.add(len(next), e)
+		copyState(seed, next)
+		setOrigin(seed, from)
 	} else if within {
-		w.push(origin{w.from, e.sleep})
+		w.push(from)
 	}
 }
 
