@@ -87,6 +87,8 @@ func checkHostileText(b *browser) {
 func checkTextFits(b *browser) {
 	for _, trace := range []*counterexamples.Trace{saved("every-step"), saved("lasso"), crowd(40), withText(hostile), withText(strings.Repeat("W", 200))} {
 		b.open("picture.svg", format(draw.SVG).of(trace), "")
+		// Viewers without Helvetica get a wider typeface.
+		b.eval(`document.querySelector("svg").style.fontFamily = "'DejaVu Sans', Verdana, sans-serif"`)
 		b.expect(`(sheet => [...document.querySelectorAll("text")].filter(e => {
 			const r = e.getBoundingClientRect();
 			return r.left < sheet.left || r.right > sheet.right || r.bottom > sheet.bottom;

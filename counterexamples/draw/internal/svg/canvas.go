@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
 )
@@ -63,20 +64,34 @@ type font struct {
 	anchor string
 }
 
-// width estimates, for the viewer chooses the typeface.
+// width is room enough in the widest typeface that a viewer is likely to choose:
+// DejaVu Sans, which stands in for Helvetica on many Linux machines.
 func (f font) width(text string) float64 {
-	hundredths := 55 * words.Width(text)
+	hundredths := 0
 	for _, r := range text {
-		switch {
-		case strings.ContainsRune("MWmw@%", r):
-			hundredths += 40
-		case r >= 'A' && r <= 'Z':
-			hundredths += 15
-		case strings.ContainsRune(" .,:;'()[]iljtfr", r):
-			hundredths -= 22
-		}
+		hundredths += advance(r)
+	}
+	if f.bold {
+		hundredths += hundredths / 6
 	}
 	return math.Ceil(float64(hundredths) * f.size / 100)
+}
+
+// advance is a character's width, in hundredths of the font's size.
+func advance(r rune) int {
+	switch {
+	case strings.ContainsRune(" .,'ijlIJ", r):
+		return 32
+	case strings.ContainsRune(":;()[]-/!tfr", r):
+		return 41
+	case strings.ContainsRune("MWm@%", r) || r > unicode.MaxASCII:
+		return 100
+	case strings.ContainsRune("DGHNOQUw&<>=+#~^", r):
+		return 84
+	case unicode.IsUpper(r):
+		return 70
+	}
+	return 64
 }
 
 // wrap starts with lines that narrow letters would fill, and shortens them until all fit.
