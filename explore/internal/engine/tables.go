@@ -2,7 +2,7 @@ package engine
 
 import (
 	"math/bits"
-	"slices"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 )
@@ -71,7 +71,7 @@ func (p *pairs) get(a, b id) id {
 func (p *pairs) put(a, b, value id) {
 	if p.count++; p.count*3 > len(p.entries)*2 {
 		old := p.entries
-		p.entries = make([]pair, max(64, 2*len(old)))
+		p.entries = make([]pair, aboutDouble(len(old)))
 		for _, e := range old {
 			if e.a != 0 {
 				*p.slot(e.a, e.b) = e
@@ -99,7 +99,11 @@ func (l *briefLock) Lock() {
 // one by a quarter, and so copies it four times as often.
 func roomy[T any](items []T) []T {
 	if cap(items)-len(items) < 32 {
-		return slices.Grow(items, len(items)+32)
+		return append(make([]T, 0, aboutDouble(len(items))), items...)
 	}
 	return items
 }
+
+// aboutDouble varies, because the sites' tables fill alike: were they all to double
+// in one moment, memory would leap past its limit between two looks.
+func aboutDouble(size int) int { return 64 + size + size/2 + rand.IntN(size+1) }
