@@ -90,23 +90,6 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 
 func isMistake(err error) bool { return errors.As(err, new(*system.Mistake)) }
 
-// Transcribe puts in words a run that a person chose, and judges nothing. The
-// trace has no Property, unless the run ends in a [Mistake].
-func Transcribe(sys *system.System, steps []system.Step) (*Trace, error) {
-	game := newPlayer(sys)
-	t := begin(game.w, properties.Property{})
-	t.ByHand = true
-	for i, step := range steps {
-		if !game.w.Enabled(step, true) {
-			return nil, fmt.Errorf("step %d cannot happen", i+1)
-		}
-		if err := game.write(t, step); err != nil {
-			return t.blame(err, properties.Property{}), nil
-		}
-	}
-	return t, nil
-}
-
 func begin(w *system.World, p properties.Property) *Trace {
 	sys := w.System()
 	t := &Trace{

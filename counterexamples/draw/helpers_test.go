@@ -2,6 +2,7 @@ package draw_test
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"io"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
@@ -62,7 +64,7 @@ func wander(p system.Protocol, settings model.Settings, length int, seed uint64)
 			must(w.Do(steps[len(steps)-1]))
 		}
 	}
-	return must(counterexamples.Transcribe(sys, steps)), w
+	return must(counterexamples.NewWalk(context.Background(), sys, must(properties.Select(p)), steps)).Run, w
 }
 
 // crowd is a run of ten nodes that all want the lock.

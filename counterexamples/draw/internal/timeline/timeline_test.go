@@ -12,6 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/timeline"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/properties"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
@@ -22,6 +23,10 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 func TestAgreesWithTheModel(t *testing.T) {
 	faults := model.Faults{Crashes: 2, Restarts: 1, Drops: 1, Duplicates: 2, Leaves: 1, Joins: 1}
 	sys, err := system.New(system.Of(protocols.Lamport{}), model.Settings{Nodes: 4, Rounds: model.Rounds{2}, Faults: faults})
+	if err != nil {
+		t.Fatal(err)
+	}
+	judged, err := properties.Select(sys.Protocol(), properties.FIFO) // which admits prompted requests
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,11 +41,11 @@ func TestAgreesWithTheModel(t *testing.T) {
 			}
 			moments = append(moments, inModel(w))
 		}
-		trace, err := counterexamples.Transcribe(sys, steps)
+		walk, err := counterexamples.NewWalk(t.Context(), sys, judged, steps)
 		if err != nil {
 			t.Fatal(err)
 		}
-		line := timeline.Of(trace)
+		line := timeline.Of(walk.Run)
 		for time, want := range moments {
 			if got := inTimeline(line, time); !slices.Equal(got, want) {
 				t.Fatalf("after step %d: got %q, want %q", time, got, want)
