@@ -27,6 +27,7 @@ func TestBadUsage(t *testing.T) {
 		"-n 3":                              "choose a protocol with -proto: central, ring,",
 		"-proto votng":                      `unknown protocol "votng"; did you mean "voting"?`,
 		"-prot voting":                      `unknown flag "-prot"; did you mean "-proto"?`,
+		"-proto ring -network causal":       `unknown flag "-network"; did you mean "-net"?`,
 		"lsit":                              `did you mean "list"?`,
 		"help lsit":                         `did you mean "list"?`,
 		"voting":                            "try: dmxcheck -proto voting",

@@ -32,8 +32,11 @@ func Nearest(name string, known []string) (nearest string, ok bool) {
 	distance := func(candidate string) int {
 		candidate = strings.ToLower(candidate)
 		edits := levenshtein.ComputeDistance(name, candidate)
-		if len(name) >= 3 && strings.HasPrefix(candidate, name) {
+		switch {
+		case len(name) >= 3 && strings.HasPrefix(candidate, name):
 			return min(edits, 1)
+		case len(candidate) >= 4 && strings.HasPrefix(name, candidate):
+			return min(edits, 3) // spelt out, as -network is for -net
 		}
 		return edits
 	}
