@@ -55,7 +55,7 @@ func compare(d dmxcheck, peers []string, runs int, names []string) error {
 				return fmt.Errorf("%s: %s has %d states; dmxcheck has %+v, and reduced %+v", name, peer, p.states, full, fast)
 			}
 			versus := func(m measure) string {
-				return fmt.Sprintf("**%.0f×**, %.2f s, %.0f MB", p.seconds/m.seconds, m.seconds, m.megabytes)
+				return fmt.Sprintf("**%.1f×**, %.2f s, %.0f MB", p.seconds/m.seconds, m.seconds, m.megabytes)
 			}
 			fmt.Printf("| `%s` | %s | %s %.1f s, %.0f MB | %s | %s | %.2f s |\n",
 				c.flags(), humanize.Comma(p.states), peer, p.seconds, p.megabytes, versus(full), versus(fast), four.seconds)
