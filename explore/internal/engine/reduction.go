@@ -57,10 +57,11 @@ func (p *proof) absorbable(origin, localID, inboxID id) (after, rest id, ok bool
 // that takes long it asks, once, whether to go on.
 func (c *crew) reduce(worthwhile func() bool) {
 	c.start()
-	proved := int64(0)
+	proved, asked := int64(0), false
 	for c.running() {
 		more, states := c.layer(), c.states.Load()
-		trial := more && proved <= trialStates && states > trialStates
+		trial := more && !asked && (states > trialStates || c.in.unitsInUse.Load() > trialUnits)
+		asked = asked || trial
 		// Proving as the search goes keeps it from building much on a bad step.
 		if !more || trial || states > 2*proved {
 			if proved = states; !c.reprove(!more) && !more {

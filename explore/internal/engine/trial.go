@@ -13,8 +13,10 @@ import (
 // because samples swing by a factor of two, and the sweep's work is lost.
 const (
 	trialStates = 400_000
-	leastGain   = 12
-	sampleSize  = 2000
+	// trialUnits ends the trial early where most states bring a new unit, which costs more.
+	trialUnits = trialStates / 3
+	leastGain  = 12
+	sampleSize = 2000
 )
 
 var (
