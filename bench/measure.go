@@ -40,9 +40,10 @@ func (d dmxcheck) run(flags string) (m measure, err error) {
 	if json.Unmarshal(output, &report) != nil || len(report.Results) == 0 {
 		return m, fmt.Errorf("dmxcheck %s: %w", flags, exit)
 	}
-	m.finished, m.holds, m.states = true, true, report.Results[0].States
+	m.finished, m.holds = true, true
 	for _, r := range report.Results {
 		m.finished, m.holds = m.finished && r.Verdict != "incomplete", m.holds && r.Verdict == "holds"
+		m.states = max(m.states, r.States)
 	}
 	kilobytes, err := os.ReadFile(usage)
 	if err == nil {
