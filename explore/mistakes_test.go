@@ -267,12 +267,9 @@ func TestWhatGrowsWithoutEndIsNamed(t *testing.T) {
 		},
 	} {
 		for search, options := range searches {
-			// Every search shares the code that measures, so one case tries the others.
-			tried := search == "reduced"
-			if name == "a counter" {
-				tried = search == "default" || search != "random" && os.Getenv("DMXCHECK_LONG") == "1"
-			}
-			if !tried {
+			// Every search shares the code that measures, so only a long run tries them all.
+			usual := search == "reduced" && name != "a counter" || search == "default" && name == "a counter"
+			if search == "random" || !usual && os.Getenv("DMXCHECK_LONG") != "1" {
 				continue
 			}
 			t.Run(name+"/"+search, func(t *testing.T) {

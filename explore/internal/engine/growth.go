@@ -47,18 +47,26 @@ func (s *site) growing(beyond int, byLength bool) *GrowthError {
 	if int(s.messages.last.Load()) < beyond {
 		return nil // too few kinds of message for one to have grown that far
 	}
-	var bodies []system.Value // in the order in which they first awaited the node
-	seen := make([]bool, s.messages.last.Load()+1)
-	for _, letter := range s.letters {
-		if m := s.messages.at(letter); !seen[letter] && !m.IsNotice() {
-			seen[letter], bodies = true, append(bodies, m.Body)
-		}
-	}
-	f := steadiest(bodies, beyond, byLength, system.Value.Fields)
+	f := steadiest(s.bodies(), beyond, byLength, system.Value.Fields)
 	if f != nil {
 		return &GrowthError{fmt.Sprintf("the field %s of the messages to %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}
 	}
 	return nil
+}
+
+// bodies lists what messages to the node have said, in the order of first saying.
+// An old body under a new clock would hide the trend.
+func (s *site) bodies() (bodies []system.Value) {
+	seen, said := make([]bool, s.messages.last.Load()+1), map[string]bool{}
+	for _, letter := range s.letters {
+		if m := s.messages.at(letter); !seen[letter] && !m.IsNotice() {
+			seen[letter] = true
+			if key := string(system.Message{Body: m.Body}.AppendKey(nil)); !said[key] {
+				said[key], bodies = true, append(bodies, m.Body)
+			}
+		}
+	}
+	return bodies
 }
 
 // steadiest returns the largest field beyond a size that grew from the first quarter
