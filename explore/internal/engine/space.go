@@ -213,7 +213,8 @@ func (sp *space) listMoves(slot int, u id) id {
 // newHead marks the result of a parcel that could be delivered at once.
 const newHead = 1 << 31
 
-// changed returns what a parcel, or a renumbering, turns a unit into.
+// changed returns what a parcel, or a renumbering, turns a unit into. For a parcel
+// the result may carry newHead, which the caller must take off.
 func (sp *space) changed(slot, u, change id) id {
 	units := sp.units.Items
 	for at, path := u, change; at != 0; at, path = units[at].more[path%2].Load(), path/2 {
