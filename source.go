@@ -9,10 +9,6 @@
 //   - counterexamples: the Trace of a violation, and its file.
 //   - counterexamples/draw: pictures of a trace.
 //   - properties/history: recording and checking the calls on a real lock.
-//
-// Packages model/system, properties and properties/find are machinery that those
-// share. Apart from system.Of, system.Protocol and the names of the properties, they
-// may change in any release.
 package dmxcheck
 
 import "embed"

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/explore"
-	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 func checkCommand() command {

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // barge enters at once, so it is safe only for one node.

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/dmxcheck/dmxcheck/explore"
-	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 const mostBudget = 100_000_000

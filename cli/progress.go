@@ -13,7 +13,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
-	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 // search is [explore.Run], with its progress on standard error if that is a terminal.

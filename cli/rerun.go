@@ -8,9 +8,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/find"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
-	"github.com/dmxcheck/dmxcheck/properties"
-	"github.com/dmxcheck/dmxcheck/properties/find"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 )
 
 // writeRerun prints one trace, and explains the other violations after it.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // settingNames are those of the flags that [session.settingsFlags] declares, in the order of the help.

@@ -3,8 +3,8 @@ package counterexamples
 import (
 	"fmt"
 
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 func (t *Trace) ReadingOrder(steps []system.Step) []system.Step { return t.readingOrder(steps) }

@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // Match returns the one enabled step that a person's words stand for. They are

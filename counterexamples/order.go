@@ -1,8 +1,8 @@
 package counterexamples
 
 import (
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // readingOrder rearranges the steps that t was recorded from, so that an effect

@@ -3,8 +3,8 @@ package counterexamples
 import (
 	"errors"
 
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 // A player takes steps, and writes them into a trace.

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
-	"github.com/dmxcheck/dmxcheck/properties/find"
+	"github.com/dmxcheck/dmxcheck/internal/find"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 // System returns today's code under the trace's options and settings, with the rule

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // shrinkEffort is how many steps Shrink may replay. Trying to take out each step of

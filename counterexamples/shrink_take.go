@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // An ending is how a take came to stop.

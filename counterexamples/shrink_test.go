@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // Describe puts an enabled step in words that fit no other enabled step.

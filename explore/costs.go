@@ -6,9 +6,9 @@ import (
 	"errors"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/costs"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // DefaultCostBudget is the [CostBudget] that measures any built-in protocol on three nodes quickly.

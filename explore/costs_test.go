@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/dmxcheck/dmxcheck/explore"
-	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 

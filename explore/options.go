@@ -1,8 +1,8 @@
 package explore
 
 import (
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // An Option says what to check, or how.

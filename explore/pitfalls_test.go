@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // The tests in this file are mistakes that published model checkers have made.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dmxcheck/dmxcheck/properties"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 )
 
 // maxRuns would take years, and keeps sums of runs far from overflow.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/dmxcheck/dmxcheck/model/internal/clock"
+	"github.com/dmxcheck/dmxcheck/internal/clock"
 )
 
 // A Stamp is a reading of a node's Lamport clock. Stamps can be stored, sent

@@ -12,7 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/cli"
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
-	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/linearize"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
-	"github.com/dmxcheck/dmxcheck/properties/internal/search"
 )
 
 // A Model says what kind of lock a history is held to.
@@ -24,7 +24,7 @@ const (
 	Fenced    Model = "fenced"    // owned, and each fence exceeds the one before
 )
 
-var models = map[string]search.Rules{
+var models = map[string]linearize.Rules{
 	string(Owned):     {},
 	string(Anonymous): {Anonymous: true},
 	string(Reentrant): {Reentrant: true},
@@ -70,7 +70,7 @@ type Result struct {
 	Stopped error
 
 	history *History
-	shown   *search.Outcome
+	shown   *linearize.Outcome
 }
 
 // Check judges each lock on its own. When ctx ends first the verdict is
@@ -87,17 +87,17 @@ func (h *History) Check(ctx context.Context, options Options) (Result, error) {
 		}
 	}
 	result := Result{Verdict: Linearizable, Locks: len(h.locks), history: h}
-	var first *search.Call
+	var first *linearize.Call
 	for _, operations := range h.locks {
 		result.Operations += len(operations)
 		calls := h.calls(operations, options.FailedReleases)
-		outcome, err := search.Check(ctx, rules, calls, search.Stride)
+		outcome, err := linearize.Check(ctx, rules, calls, linearize.Stride)
 		switch c := outcome.Offender; {
 		case err != nil:
 			result.Stopped = err
 		case c != nil && (first == nil || c.Return < first.Return):
 			first, result.shown = c, &outcome
-		case result.shown == nil && slices.ContainsFunc(calls, func(c search.Call) bool { return c.Return != search.Never }):
+		case result.shown == nil && slices.ContainsFunc(calls, func(c linearize.Call) bool { return c.Return != linearize.Never }):
 			result.shown = &outcome
 		}
 	}
@@ -110,10 +110,10 @@ func (h *History) Check(ctx context.Context, options Options) (Result, error) {
 }
 
 // calls leaves out the operations that are known not to have happened.
-func (h *History) calls(operations []operation, failedReleases bool) []search.Call {
-	calls := make([]search.Call, 0, len(operations))
+func (h *History) calls(operations []operation, failedReleases bool) []linearize.Call {
+	calls := make([]linearize.Call, 0, len(operations))
 	for _, op := range operations {
-		c := search.Call{Process: op.process, Invoke: op.invoke, Return: search.Never, Release: h.events[op.invoke].F == release}
+		c := linearize.Call{Process: op.process, Invoke: op.invoke, Return: linearize.Never, Release: h.events[op.invoke].F == release}
 		if op.completion != unanswered && h.events[op.completion].Type != unsure {
 			end := h.events[op.completion]
 			c.Return, c.Optional = op.completion, end.Type == failed
@@ -137,5 +137,5 @@ func (r Result) WriteHTML(ctx context.Context, w io.Writer) error {
 	if r.shown == nil {
 		return errors.New("no call succeeded, so there is nothing to draw")
 	}
-	return r.shown.WritePage(ctx, w, search.Labels{Call: r.history.describeCall, World: r.history.describeWorld})
+	return r.shown.WritePage(ctx, w, linearize.Labels{Call: r.history.describeCall, World: r.history.describeWorld})
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dmxcheck/dmxcheck/properties/internal/search"
+	"github.com/dmxcheck/dmxcheck/internal/linearize"
 )
 
 // An Offence is the end of the shortest prefix of a history that is not
@@ -23,7 +23,7 @@ type Offence struct {
 	Holders []Event `json:"holders,omitempty"`
 }
 
-func (h *History) explain(rules search.Rules, outcome search.Outcome) *Offence {
+func (h *History) explain(rules linearize.Rules, outcome linearize.Outcome) *Offence {
 	c := outcome.Offender
 	o := &Offence{Call: h.events[c.Invoke], Event: h.events[c.Return]}
 	obstacles := map[int]string{}
@@ -54,17 +54,17 @@ func (h *History) explain(rules search.Rules, outcome search.Outcome) *Offence {
 	return o
 }
 
-func (h *History) who(c *search.Call) string {
+func (h *History) who(c *linearize.Call) string {
 	return "process " + printable(h.events[c.Invoke].Process)
 }
 
-func (h *History) describeCall(c *search.Call) (short, detail string) {
+func (h *History) describeCall(c *linearize.Call) (short, detail string) {
 	start := h.events[c.Invoke]
 	short, detail = h.who(c)+": "+start.F, start.String()
 	if c.Optional {
 		short += " (failed)"
 	}
-	if c.Return != search.Never {
+	if c.Return != linearize.Never {
 		detail += "; " + h.events[c.Return].String()
 	}
 	if start.Key != "" {
@@ -73,7 +73,7 @@ func (h *History) describeCall(c *search.Call) (short, detail string) {
 	return short, detail
 }
 
-func (h *History) describeWorld(w search.World) string {
+func (h *History) describeWorld(w linearize.World) string {
 	switch w.Depth {
 	case 0:
 		return "free"

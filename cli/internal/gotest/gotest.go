@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 var module = strings.TrimSuffix(reflect.TypeFor[model.Node]().PkgPath(), "/model")

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // ErrFaulty means that a search met a mistake in the protocol's code.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // A moment is a state of a run in which every message takes exactly one hop.

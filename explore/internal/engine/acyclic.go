@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 // Acyclic reports whether the steps that searches have met so far cannot form a

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // A catalog interns what nodes say to each other, and what steps do to the rest

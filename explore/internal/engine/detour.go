@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // The steps in this file read other nodes, so they are not among a unit's moves.

@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 // An Engine runs searches of one system, one at a time, which share what they learn.

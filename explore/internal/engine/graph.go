@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // A Graph is states and the steps between them. States are numbered from 1, the

@@ -3,8 +3,8 @@ package engine
 import (
 	"fmt"
 
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // An order is what a causal network remembers about the messages in flight.

@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // A reduction lets a unit absorb a quiet delivery the moment it can, so that the

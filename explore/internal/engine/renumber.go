@@ -3,8 +3,8 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // A stampSet has a bit for each clock value in use.

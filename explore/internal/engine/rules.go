@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 var errSleptTooMuch = errors.New("a scenario must see every step")

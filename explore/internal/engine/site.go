@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // A site interns one node's states and inboxes, and remembers its steps, so that

@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/reference"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 func open(t rapid.TB, sys *system.System, watch Watch) *Engine {

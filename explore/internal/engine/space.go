@@ -4,9 +4,9 @@ import (
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // A space interns each node together with its inbox, as a unit. A state is then

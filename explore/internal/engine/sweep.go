@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // Requests made, exits, clocks and faults only ever add up. So states fall into classes,

@@ -3,8 +3,8 @@ package engine
 import (
 	"encoding/binary"
 
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // A Watch is what a search adds to the state in order to judge fifo.

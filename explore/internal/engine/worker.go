@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/dmxcheck/dmxcheck/model/system"
+import "github.com/dmxcheck/dmxcheck/internal/system"
 
 const (
 	// batchSize is how many successors are looked up together.

@@ -1,6 +1,6 @@
 package random
 
-import "github.com/dmxcheck/dmxcheck/model/system"
+import "github.com/dmxcheck/dmxcheck/internal/system"
 
 // Counts say how much a search has done.
 type Counts struct {

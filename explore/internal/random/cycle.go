@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 )
 
 // sweepsPerLap is how many sweeps pass before the slowest actor has had its turn.

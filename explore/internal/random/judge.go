@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
-	"github.com/dmxcheck/dmxcheck/properties"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 )
 
 // judge reports whether the state is within bounds, and if so notes what it violates.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
-	"github.com/dmxcheck/dmxcheck/properties"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
-	"github.com/dmxcheck/dmxcheck/model/system"
 )
 
 // unboundedRounds is the most that a node requests in one run when it has no limit.

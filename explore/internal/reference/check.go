@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dmxcheck/dmxcheck/model/system"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 // ForEach tries a property on generated protocols and on mutants, as many of each

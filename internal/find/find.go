@@ -1,0 +1,68 @@
+// Package find turns an expression, such as
+//
+//	step.node == P1 && step.msg.kind == "VOTE" && P1.phase == "idle"
+//
+// into a rule that is broken wherever the expression is true.
+//
+// The syntax is that of github.com/expr-lang/expr, whose parser reads it. The
+// types are this package's own and far stricter, because a comparison that is
+// false for a slip of the pen would read as a proof.
+//
+// The package is machinery behind the -find flag, and may change in any release.
+// In Go, write a rule of package model instead.
+package find
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+
+	"github.com/dmxcheck/dmxcheck/internal/find/internal/compile"
+	"github.com/dmxcheck/dmxcheck/internal/system"
+)
+
+// Property is the name of the rule.
+const Property = "find"
+
+// maxLength is that of the longest expression, in bytes.
+const maxLength = 4000
+
+// Add returns sys with the rule for an expression added to its protocol. Doubts are
+// about parts of the expression that may be false by a slip, such as a word that the
+// protocol never uses: they are worth showing if nothing is found.
+func Add(ctx context.Context, sys *system.System, expression string) (with *system.System, doubts []string, err error) {
+	if len(expression) > maxLength {
+		return nil, nil, fmt.Errorf("the expression is longer than the limit of %d bytes", maxLength)
+	}
+	tree, err := parser.Parse(expression)
+	if syntax, ok := errors.AsType[*file.Error](err); ok {
+		return nil, nil, reworded(syntax)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	condition, err := compile.Compile(ctx, sys, tree.Node)
+	if err != nil {
+		return nil, nil, err
+	}
+	rule := system.Rule{Name: Property, Says: "this is never true: " + expression, Find: expression, Role: system.Invariant, Broken: condition.Test}
+	if condition.ReadsStep {
+		rule.Role = system.Scenario
+	}
+	with, err = system.New(sys.Protocol().WithRules(rule), sys.Settings())
+	return with, condition.Doubts, err
+}
+
+func reworded(syntax *file.Error) error {
+	problem := syntax.Message
+	switch {
+	case strings.Contains(problem, `Operator("=")`):
+		problem = `unexpected "="; compare with ==`
+	case strings.HasSuffix(problem, " EOF"):
+		return errors.New("the expression ends too soon")
+	}
+	return fmt.Errorf("at character %d: %s", syntax.From+1, problem)
+}

@@ -1,0 +1,70 @@
+package properties
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A duty is a step that a fair run cannot put off for ever.
+type duty struct {
+	step system.Step // without its Index, which shifts
+	// Where the network keeps no order each message is a duty of its own, and
+	// equal messages are one duty.
+	message string
+	id      int
+}
+
+func dutyOf(w *system.World, step system.Step) duty {
+	d := duty{step: step}
+	if system.Consumes(step.Kind) {
+		envelope := w.Channel(step.Peer, step.Node)[step.Index]
+		d.step.Index, d.message, d.id = 0, string(envelope.AppendKey(nil)), envelope.ID
+	}
+	return d
+}
+
+func duties(w *system.World) (all []duty) {
+	for _, step := range w.Steps(false) {
+		if system.Obligatory(step.Kind) {
+			all = append(all, dutyOf(w, step))
+		}
+	}
+	return all
+}
+
+// Starved returns the nodes that wait for ever if a cycle of steps from start is
+// repeated without end. It fails unless the steps are a cycle, and a fair one.
+func Starved(start *system.World, cycle []system.Step) (model.Set, error) {
+	w := start.Renumbered().Clone()
+	starved, pending := w.In(model.Waiting), duties(w)
+	ordered := w.System().KeepsOrder()
+	for _, step := range cycle {
+		if !w.Enabled(step, false) {
+			return model.Set{}, errors.New("a step of the cycle cannot happen")
+		}
+		done := dutyOf(w, step)
+		if _, err := w.Do(step); err != nil {
+			return model.Set{}, err
+		}
+		w = w.Renumbered()
+		starved = starved.Intersect(w.In(model.Waiting))
+		open := duties(w)
+		// A message that is put off for ever ends up with stamps that no
+		// renumbering changes, so one whose stamps do change is not that message.
+		pending = slices.DeleteFunc(pending, func(d duty) bool {
+			stays := slices.ContainsFunc(open, func(o duty) bool { return o == d || ordered && o.step == d.step })
+			return !stays || d.step == done.step && (ordered || d.message == done.message)
+		})
+	}
+	switch {
+	case len(cycle) == 0 || w.Fingerprint() != start.Fingerprint():
+		return model.Set{}, errors.New("the cycle does not return to the state where it began")
+	case len(pending) > 0:
+		return model.Set{}, fmt.Errorf("the cycle is unfair: it puts off a %v step at %v for ever", pending[0].step.Kind, pending[0].step.Node)
+	}
+	return starved, nil
+}

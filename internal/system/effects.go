@@ -1,0 +1,150 @@
+package system
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/dmxcheck/dmxcheck/internal/clock"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// maxSends ends a step that would send for ever.
+const maxSends = 10_000
+
+// A frame is a step in progress, and the part of [model.Effects] that needs no
+// type parameters.
+type frame struct {
+	sys          *System
+	call         Call
+	local        Local
+	sends, spare []Message
+	toSelf       []Value
+	// batch is how many values are allocated at once.
+	batch int
+}
+
+func (f *frame) Self() model.Node    { return f.call.Node }
+func (f *frame) N() int              { return f.sys.settings.Nodes }
+func (f *frame) Founders() model.Set { return f.sys.founders }
+func (f *frame) Phase() model.Phase  { return f.local.Phase }
+
+func (f *frame) Others() model.Set {
+	others := f.sys.peers
+	others.Remove(f.call.Node)
+	return others
+}
+
+func (f *frame) Enter() {
+	switch f.local.Phase {
+	case model.Waiting:
+		f.local.Phase = model.Critical
+	case model.Critical:
+		misuse("enters the critical section while it is already inside")
+	default:
+		misuse("enters the critical section without a request")
+	}
+}
+
+func (f *frame) Arm(timer string) {
+	if i, armed := slices.BinarySearch(f.local.Timers, timer); !armed {
+		f.local.Timers = slices.Insert(slices.Clip(f.local.Timers), i, timer)
+	}
+}
+
+func (f *frame) Cancel(timer string) {
+	if i, armed := slices.BinarySearch(f.local.Timers, timer); armed {
+		f.local.Timers = slices.Concat(f.local.Timers[:i], f.local.Timers[i+1:])
+	}
+}
+
+func (f *frame) post(to model.Node, body Value) {
+	switch {
+	case !f.sys.Has(to):
+		misuse("sends %s to %v, but there is no such node", Message{Body: body}.Text(), to)
+	case len(f.sends)+len(f.toSelf) >= maxSends:
+		misuse("sends messages without end, such as %s to %v", Message{Body: body}.Text(), to)
+	case to == f.call.Node:
+		f.toSelf = append(f.toSelf, body)
+	default:
+		f.sends = append(f.sends, Message{From: f.call.Node, To: to, Stamp: f.local.Clock, Body: body})
+	}
+}
+
+// A handler runs the protocol's code for the call in its frame.
+type handler interface{ handle() }
+
+type effects[S, M any] struct {
+	*frame
+	protocol model.Protocol[S, M]
+	states   stock[S]
+	bodies   stock[M]
+}
+
+func (e *effects[S, M]) Send(to model.Node, m M) { e.post(to, e.seal(m)) }
+func (e *effects[S, M]) Broadcast(m M)           { e.Multicast(e.Others(), m) }
+
+func (e *effects[S, M]) Multicast(to model.Set, m M) {
+	body := e.seal(m)
+	for node := range to.All() {
+		e.post(node, body)
+	}
+}
+
+func (e *effects[S, M]) seal(m M) Value {
+	stored := &e.bodies.take(1, e.batch)[0]
+	*stored = m
+	body := Value{e.sys.protocol.messages, unsafe.Pointer(stored)}
+	if err := body.shape.Seal(body.at, e.sys.about.Clocked); err != nil {
+		misuse("sends a message that cannot be copied: %v", err)
+	}
+	return body
+}
+
+func (e *effects[S, M]) handle() {
+	shape, c := e.sys.protocol.vars, &e.call
+	e.toSelf = e.toSelf[:0]
+	vars := &e.states.take(1, e.batch)[0]
+	if c.Kind == 0 {
+		if initializer, ok := e.protocol.(model.Initializer[S, M]); ok {
+			*vars = initializer.Init(e)
+		}
+	} else {
+		*vars = *(*S)(e.local.Vars.at)
+		_ = shape.Detach(unsafe.Pointer(vars)) // it was found copyable when it was stored
+		if c.Prompter != nil && e.sys.protocol.prompter {
+			*vars = e.protocol.(model.Prompter[S]).Prompted(*vars, copyOut[S](c.Prompter.Vars))
+		}
+		var event model.Event[M]
+		fillEvent(&event, c.Kind, c.Node, &c.Message, c.Timer, e.local.Clock)
+		*vars = e.protocol.Step(*vars, event, e)
+	}
+	for i := 0; i < len(e.toSelf); i++ { //nolint:intrange // the handlers add to it
+		m := Message{From: c.Node, Stamp: e.local.Clock, Body: e.toSelf[i]}
+		*vars = e.protocol.Step(*vars, eventOf[M](model.Deliver, c.Node, m, "", 0), e)
+	}
+	if err := shape.Vet(unsafe.Pointer(vars), e.sys.about.Clocked); err != nil {
+		misuse("returns a state that cannot be copied: %v", err)
+	}
+	e.local.Vars = Value{shape, unsafe.Pointer(vars)}
+}
+
+// eventOf is a step as the protocol sees it. Only a Request needs its timestamp.
+func eventOf[M any](kind model.Kind, node model.Node, m Message, timer string, timestamp int) (e model.Event[M]) {
+	fillEvent(&e, kind, node, &m, timer, timestamp)
+	return e
+}
+
+func fillEvent[M any](e *model.Event[M], kind model.Kind, node model.Node, m *Message, timer string, timestamp int) {
+	e.Kind, e.From, e.Timer = kind, node, timer
+	switch kind {
+	case model.Request:
+		e.Stamp = model.Stamp(clock.At(timestamp))
+	case model.Suspect, model.FalseAlarm:
+		e.Kind, e.From = model.Suspect, m.From
+	case model.Duplicate:
+		e.Kind = model.Deliver
+		fallthrough
+	case model.Deliver, model.Drop:
+		e.From, e.Msg, e.Stamp = m.From, copyOut[M](m.Body), model.Stamp(clock.At(m.Stamp))
+	}
+}

@@ -1,0 +1,119 @@
+package system
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/dmxcheck/dmxcheck/internal/plain"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A Role says what breaking a [Rule] means.
+type Role uint8
+
+// The roles are those of Always, Never and Within in a [model.Rule].
+const (
+	Invariant Role = iota + 1
+	Scenario
+	Bound
+)
+
+// A Rule is a [model.Rule] without its type parameters. One that has no valid
+// Role was malformed.
+type Rule struct {
+	Name, Says string
+	Role       Role
+	// Find is the expression that the rule was compiled from, if any.
+	Find string
+	// ByDefault is whether it is checked when no property is named.
+	ByDefault bool
+	// Broken must depend only on what it reads from its argument. Explorers
+	// remember its answers by what it read, so it should read no more than it needs.
+	Broken func(Moment) bool
+
+	vars, messages *plain.Shape
+}
+
+// A View is a state of the whole system. A [*World] is one.
+type View interface {
+	Local(model.Node) Local
+	// Inbox is as [World.Inbox].
+	Inbox(to model.Node) []Message
+}
+
+// A Moment is a state, After, and for a Scenario the step that led to it.
+type Moment struct {
+	System *System
+	// Kind, Node, Message and Timer are those of the step's [Call].
+	Kind          model.Kind
+	Node          model.Node
+	Message       Message
+	Timer         string
+	Before, After View
+}
+
+// Judge reports whether the rule is broken. Its only error is a [*Mistake].
+func (r Rule) Judge(m Moment) (broken bool, err error) {
+	m.System.watch.rulesBegun.Add(1)
+	defer func() {
+		m.System.watch.rulesEnded.Add(1)
+		if cause := recover(); cause != nil {
+			err = &Mistake{fmt.Sprintf("rule %q", r.Name), describePanic(cause)}
+		}
+	}()
+	return r.Broken(m), nil
+}
+
+// RuleOf wraps a rule.
+func RuleOf[S, M any](r model.Rule[S, M]) Rule {
+	rule := Rule{
+		Name: r.Name, Says: r.Says,
+		vars: plain.ShapeOf(reflect.TypeFor[S]()), messages: plain.ShapeOf(reflect.TypeFor[M]()),
+	}
+	switch always, never, within := r.Always != nil, r.Never != nil, r.Within != nil; {
+	case always && !never && !within:
+		rule.Role, rule.ByDefault = Invariant, true
+		rule.Broken = func(m Moment) bool { return !r.Always(typedView[S, M]{m.System, m.After}) }
+	case within && !always && !never:
+		rule.Role = Bound
+		rule.Broken = func(m Moment) bool { return !r.Within(typedView[S, M]{m.System, m.After}) }
+	case never && !always && !within:
+		rule.Role = Scenario
+		rule.Broken = func(m Moment) bool {
+			timestamp := 0
+			if m.Kind == model.Request {
+				timestamp = m.After.Local(m.Node).Clock
+			}
+			return r.Never(model.Transition[S, M]{
+				Node: m.Node, Event: eventOf[M](m.Kind, m.Node, m.Message, m.Timer, timestamp),
+				Before: typedView[S, M]{m.System, m.Before}, After: typedView[S, M]{m.System, m.After},
+			})
+		}
+	}
+	return rule
+}
+
+type typedView[S, M any] struct {
+	sys  *System
+	view View
+}
+
+func (v typedView[S, M]) Nodes() model.Set               { return model.SetOf(v.sys.nodes...) }
+func (v typedView[S, M]) Phase(n model.Node) model.Phase { return v.view.Local(v.existing(n)).Phase }
+func (v typedView[S, M]) Vars(n model.Node) S            { return copyOut[S](v.view.Local(v.existing(n)).Vars) }
+
+func (v typedView[S, M]) InFlight(to model.Node) (events []model.Event[M]) {
+	for _, m := range v.view.Inbox(v.existing(to)) {
+		if !m.IsNotice() {
+			events = append(events, eventOf[M](model.Deliver, to, m, "", 0))
+		}
+	}
+	return events
+}
+
+func (v typedView[S, M]) existing(n model.Node) model.Node {
+	if !v.sys.Has(n) {
+		misuse("looks at %v, but there is no such node", n)
+	}
+	return n
+}

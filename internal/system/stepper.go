@@ -1,0 +1,216 @@
+package system
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/dmxcheck/dmxcheck/internal/plain"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A Call is a node's situation and what happens to it: all that a step may
+// depend on. With no Kind, it initialises the node.
+type Call struct {
+	Kind  model.Kind
+	Node  model.Node
+	Local Local
+	// Message is the one consumed. For a FalseAlarm, its From is the suspect.
+	Message Message
+	Timer   string
+	// Prompter is the waiting node that prompts a Request, or nil. Only its clock
+	// matters, and its variables if the protocol is a [model.Prompter].
+	Prompter *Local
+	// Down is, for a Join or Restart, the nodes that are down.
+	Down model.Set
+}
+
+// AppendCallKey appends bytes that are equal only for calls with the same outcome.
+func (s *System) AppendCallKey(dst []byte, c Call) []byte {
+	dst = c.Message.AppendKey(c.Local.AppendKey(append(dst, byte(c.Kind), byte(c.Node))))
+	dst = plain.AppendString(dst, c.Timer+c.Down.String())
+	if c.Prompter != nil && c.Prompter.Clock > c.Local.Clock {
+		dst = binary.AppendUvarint(dst, uint64(c.Prompter.Clock))
+	}
+	if c.Prompter != nil && s.protocol.prompter {
+		dst = c.Prompter.Vars.appendKey(dst)
+	}
+	return dst
+}
+
+// A Reaction is the outcome of a [Call].
+type Reaction struct {
+	Local Local
+	// Sends is valid until the Stepper's next call.
+	Sends []Message
+}
+
+func (r Reaction) appendKey(dst []byte) []byte {
+	dst = r.Local.AppendKey(dst)
+	for _, m := range r.Sends {
+		dst = m.AppendKey(dst)
+	}
+	return dst
+}
+
+// A Stepper runs single steps of single nodes, on one goroutine at a time.
+type Stepper struct {
+	frame
+	handler handler
+	// calls is odd while the protocol's code runs. The watchdog reads it.
+	calls atomic.Uint64
+
+	verified      int
+	audit         []audited
+	first, second []byte
+}
+
+// NewStepper returns a Stepper that [Guard] watches.
+func (s *System) NewStepper() *Stepper {
+	st := &Stepper{frame: frame{sys: s}}
+	st.handler = s.protocol.newHandler(s.protocol.value, &st.frame)
+	s.watch.add(st)
+	return st
+}
+
+// React takes one step, which must be enabled. Its only error is a [*Mistake].
+func (st *Stepper) React(c Call) (Reaction, error) {
+	st.call = c
+	if mistake := st.react(); mistake != nil {
+		return Reaction{}, mistake
+	}
+	return Reaction{st.local, st.sends}, nil
+}
+
+// react runs the call in the frame, and leaves the reaction there.
+func (st *Stepper) react() *Mistake {
+	c := &st.call
+	if known := st.sys.knownMistake(c); known != nil {
+		return known
+	}
+	st.local, st.sends = c.Local, st.sends[:0]
+	switch c.Kind {
+	case model.Drop:
+		return nil
+	case model.Crash:
+		st.goDown()
+		return nil
+	case model.Request:
+		st.request()
+	case model.Deliver, model.Duplicate:
+		st.local.Clock = max(st.local.Clock, c.Message.Stamp)
+	case model.Exit:
+		st.local.Phase = model.Idle
+	case model.Timer:
+		st.Cancel(c.Timer)
+	case model.Join, model.Restart:
+		st.comeUp()
+	}
+	if mistake := st.runProtocol(); mistake != nil {
+		return mistake
+	}
+	if c.Kind == model.Leave {
+		st.goDown()
+	}
+	return nil
+}
+
+func (st *Stepper) runProtocol() (mistake *Mistake) {
+	st.calls.Add(1)
+	returned := false
+	defer func() {
+		if cause := recover(); cause != nil {
+			mistake = st.call.blame(describePanic(cause))
+		} else if !returned {
+			select {} // runtime.Goexit would take a part of the search with it; leave it to Guard
+		}
+		st.calls.Add(1)
+	}()
+	st.handler.handle()
+	returned = true
+	return nil
+}
+
+func (st *Stepper) request() {
+	s, l := st.sys, &st.local
+	l.Phase = model.Waiting
+	if s.rounds[s.Index(st.call.Node)] != model.Unbounded {
+		l.Requests++
+	} else if s.settings.CrashIdleOnly {
+		l.Requests = 1
+	}
+	if st.call.Prompter != nil {
+		l.Clock = max(l.Clock, st.call.Prompter.Clock)
+	}
+	if s.about.Clocked {
+		l.Clock++
+	}
+}
+
+func (st *Stepper) goDown() {
+	s, before := st.sys, st.local
+	st.local = Local{Phase: model.Down, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}}
+	if st.call.Kind == model.Crash && s.budget[model.Restart] > 0 {
+		st.local.Returns, st.local.Requests = model.Restart, before.Requests
+		st.local.Vars.at = s.protocol.vars.Durable(nil, before.Vars.at)
+	}
+	for _, peer := range s.nodes {
+		if s.about.Detector && peer != st.call.Node {
+			st.sends = append(st.sends, Message{From: st.call.Node, To: peer})
+		}
+	}
+}
+
+func (st *Stepper) comeUp() {
+	s, c := st.sys, &st.call
+	st.local = Local{Vars: s.initial[s.Index(c.Node)].Local.Vars, Requests: c.Local.Requests}
+	if c.Kind == model.Restart {
+		st.local.Vars.at = s.protocol.vars.Durable(st.local.Vars.at, c.Local.Vars.at)
+	}
+	// Notices that were sent while the node was away never reached it.
+	for peer := range c.Down.All() {
+		if s.about.Detector && peer != c.Node {
+			st.sends = append(st.sends, Message{From: peer, To: c.Node})
+		}
+	}
+}
+
+// Verify is React, repeated to see that the outcome is always the same.
+func (st *Stepper) Verify(c Call) (Reaction, error) {
+	// Ranging over a small map gives the same order seven times in eight.
+	repeats := 1
+	if st.verified++; st.verified <= 300 {
+		repeats = 4
+		if st.sys.protocol.vars.MayHoldMaps() || st.sys.protocol.messages.MayHoldMaps() {
+			repeats = 48
+		}
+	}
+	r, err := st.React(c)
+	for ; err == nil && repeats > 0; repeats-- {
+		r, err = st.confirm(c, r)
+	}
+	if err == nil {
+		st.keep(c, r)
+	}
+	return r, err
+}
+
+// confirm runs a call again. If the outcome is not the earlier one, that is a
+// [*Mistake], and stays one for as long as the System lives.
+func (st *Stepper) confirm(c Call, earlier Reaction) (Reaction, error) {
+	st.first = earlier.appendKey(st.first[:0])
+	st.sends, st.spare = st.spare, st.sends // earlier.Sends may still be needed
+	r, err := st.React(c)
+	if err == nil {
+		if st.second = r.appendKey(st.second[:0]); bytes.Equal(st.first, st.second) {
+			return r, nil
+		}
+	}
+	difference := fmt.Sprint("the second time, ", err)
+	if err == nil {
+		difference = describeDifference(earlier, r)
+	}
+	return Reaction{}, st.sys.remember(c, "is not deterministic: "+difference+
+		". A step must not depend on the order of a map, the time, random numbers or a global variable")
+}

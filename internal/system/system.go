@@ -1,0 +1,190 @@
+// Package system is the one definition of a step: what a node does with an
+// event, what the network may deliver, and which faults may strike.
+//
+// A [Stepper] runs one node; a [World] runs them all, one chosen step at a time.
+// Explorers, traces and the command line are built on these.
+package system
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// The largest values of [model.Settings].
+const (
+	MaxRounds = 1000
+	MaxFaults = 15 // of each kind
+)
+
+// A System is a protocol under settings. It is safe for concurrent use.
+type System struct {
+	protocol Protocol
+	about    model.About
+	settings model.Settings
+	warnings []string
+
+	nodes    []model.Node // P1..PN, then the helpers
+	peers    model.Set    // P1..PN
+	founders model.Set
+	rounds   []int // by index; 0 for a node that never requests
+	budget   [model.FalseAlarm + 1]int
+
+	initial []Reaction
+	watch   watch
+}
+
+// New checks the settings, fills in their defaults, and initialises the nodes.
+func New(p Protocol, settings model.Settings) (*System, error) {
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	s := &System{protocol: p, about: p.About(), settings: settings}
+	s.settings.Network = cmp.Or(settings.Network, s.about.Network)
+	for _, settle := range []func() error{s.settleNodes, s.settleRequests, s.settleFaults, s.validate, s.initialise} {
+		if err := settle(); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *System) settleNodes() error {
+	n := s.settings.Nodes
+	switch {
+	case n < 1 || n > model.MaxNodes:
+		return fmt.Errorf("N must be from 1 to %d, not %d", model.MaxNodes, n)
+	case s.about.Helpers < 0 || s.about.Helpers > model.MaxHelpers:
+		return fmt.Errorf("%s has %d helpers; the limit is %d", s.about.Name, s.about.Helpers, model.MaxHelpers)
+	case s.settings.Network > model.Causal:
+		return fmt.Errorf("there is no network %v", s.settings.Network)
+	}
+	for i := range n {
+		s.nodes = append(s.nodes, model.Node(i+1))
+	}
+	s.peers = model.SetOf(s.nodes...)
+	for i := range s.about.Helpers {
+		s.nodes = append(s.nodes, model.Helper(i+1))
+	}
+	return nil
+}
+
+func (s *System) settleRequests() error {
+	requesters, rounds := slices.Clone(s.settings.Requesters), slices.Clone(s.settings.Rounds)
+	if len(requesters) == 0 {
+		requesters = slices.Collect(s.peers.All())
+	}
+	if len(rounds) == 0 {
+		rounds = model.Rounds{1}
+	}
+	if len(rounds) != 1 && len(rounds) != len(requesters) {
+		return fmt.Errorf("%d numbers of rounds for %d requesters: give one, or one for each", len(rounds), len(requesters))
+	}
+	s.rounds = make([]int, len(s.nodes))
+	for i, node := range requesters {
+		count := rounds[i%len(rounds)]
+		switch {
+		case !s.peers.Has(node):
+			return fmt.Errorf("requester %v is not one of P1..P%d", node, s.settings.Nodes)
+		case s.rounds[s.Index(node)] != 0:
+			return fmt.Errorf("requester %v is listed twice", node)
+		case count != model.Unbounded && (count < 1 || count > MaxRounds):
+			return fmt.Errorf("rounds must be from 1 to %d, or inf, not %d", MaxRounds, count)
+		}
+		s.rounds[s.Index(node)] = count
+	}
+	s.settings.Requesters, s.settings.Rounds = requesters, rounds
+	return nil
+}
+
+func (s *System) settleFaults() error {
+	f := s.settings.Faults
+	s.budget = [...]int{
+		model.Crash: f.Crashes, model.Drop: f.Drops, model.Duplicate: f.Duplicates, model.FalseAlarm: f.Suspicions,
+		model.Leave: f.Leaves, model.Join: f.Joins, model.Restart: f.Restarts,
+	}
+	for kind, count := range s.budget {
+		if count < 0 || count > MaxFaults {
+			return fmt.Errorf("the number of %v steps must be from 0 to %d, not %d", model.Kind(kind), MaxFaults, count)
+		}
+	}
+	switch {
+	case f.Restarts > f.Crashes:
+		return fmt.Errorf("only a crashed node restarts: allow at least as many crashes as restarts (%d)", f.Restarts)
+	case f.Joins >= s.settings.Nodes:
+		return fmt.Errorf("the nodes that join are among the N=%d, and at least one must be there from the start", s.settings.Nodes)
+	case f.Suspicions > 0 && !s.about.Detector:
+		return fmt.Errorf("%s has no failure detector, so it cannot suspect anyone", s.about.Name)
+	case s.settings.CrashIdleOnly && f.Crashes == 0:
+		return errors.New("saying when nodes crash has no effect without crashes")
+	}
+	s.founders = model.SetOf(s.nodes[:s.settings.Nodes-f.Joins]...)
+	return nil
+}
+
+func (s *System) validate() error {
+	v, ok := reflect.TypeAssert[model.Validator](s.protocol.value)
+	if !ok {
+		return nil
+	}
+	var refusal error
+	mistake := safely("the protocol's Validate", func() { s.warnings, refusal = v.Validate(s.settings.Nodes) })
+	return cmp.Or(mistake, refusal)
+}
+
+func (s *System) initialise() (err error) {
+	s.initial, err = Guard(context.Background(), s, func(context.Context) (initial []Reaction, _ error) {
+		stepper := s.NewStepper()
+		for _, node := range s.nodes {
+			r, err := stepper.Verify(Call{Node: node})
+			if err != nil {
+				return nil, err
+			}
+			initial = append(initial, Reaction{r.Local, slices.Clone(r.Sends)})
+		}
+		return initial, nil
+	})
+	return err
+}
+
+// Protocol is the one that the system runs.
+func (s *System) Protocol() Protocol { return s.protocol }
+
+// About describes the protocol, with the defaults filled in.
+func (s *System) About() model.About { return s.about }
+
+// Settings has the defaults filled in.
+func (s *System) Settings() model.Settings { return s.settings }
+
+// Warnings are the protocol's doubts about its options.
+func (s *System) Warnings() []string { return s.warnings }
+
+// Nodes lists P1..PN and then the helpers. The caller must not change it.
+func (s *System) Nodes() []model.Node { return s.nodes }
+
+// Has reports whether a node is part of the system.
+func (s *System) Has(n model.Node) bool {
+	return s.peers.Has(n) || n.IsHelper() && n <= model.Helper(s.about.Helpers)
+}
+
+// Index is a node's place in [System.Nodes].
+func (s *System) Index(n model.Node) int {
+	if n.IsHelper() {
+		return s.settings.Nodes + int(n-model.Helper(1))
+	}
+	return int(n) - 1
+}
+
+// Unbounded reports whether some node may request any number of times.
+func (s *System) Unbounded() bool { return slices.Contains(s.settings.Rounds, model.Unbounded) }
+
+// Renumbers reports whether states are the same up to a [Renumbering] of clocks.
+// A restart sets a clock back, so that any value may arise again.
+func (s *System) Renumbers() bool {
+	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0
+}
