@@ -10,7 +10,8 @@ import (
 const module = "github.com/dmxcheck/dmxcheck"
 
 // Imports point up this list, never down.
-// The folder internal has the machinery that several layers share, and builds on model alone.
+// The folder internal has the machinery that several layers share, and builds on model alone,
+// but for internal/tracing, which makes the traces of counterexamples.
 var layers = []string{"model", "internal", "protocols", "properties", "counterexamples", "explore", "", "cli", "cmd", "examples", "bench"}
 
 func goList(t *testing.T, args ...string) []string {
@@ -23,6 +24,9 @@ func goList(t *testing.T, args ...string) []string {
 }
 
 func layerOf(path string) string {
+	if strings.HasPrefix(path, module+"/internal/tracing") {
+		return "counterexamples"
+	}
 	layer, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module), "/"), "/")
 	return layer
 }

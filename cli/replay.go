@@ -12,6 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 func replayCommand() command {
@@ -58,7 +59,7 @@ func (r *replay) run(operands []string) (status, error) {
 	return r.typed(script)
 }
 
-func (r *replay) typed(script counterexamples.Script) (status, error) {
+func (r *replay) typed(script tracing.Script) (status, error) {
 	p, settings, err := r.settings.resolve()
 	if err = cmp.Or(refuse(r.settings.flags, "on typed steps, which have to be run", "show"), err); err != nil {
 		return 0, err
@@ -147,23 +148,23 @@ func (r *replay) checkChanges(p system.Protocol) error {
 
 // rerun fails unless there is a verdict: a violation, or every step taken.
 func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, error) {
-	trace := *saved
+	trace := new(*saved)
 	trace.Options = map[string]string{}
 	maps.Copy(trace.Options, saved.Options)
 	maps.Copy(trace.Options, r.settings.options)
 	trace.Settings.Network = cmp.Or(r.settings.settings.Network, trace.Settings.Network)
-	sys, err := trace.System(r.ctx, p)
+	sys, err := tracing.SystemOf(r.ctx, trace, p)
 	if err != nil {
 		return rerun{}, err
 	}
-	judged, err := trace.Judges(sys.Protocol())
+	judged, err := tracing.Judges(trace, sys.Protocol())
 	if r.properties != nil {
 		judged, err = properties.Select(sys.Protocol(), r.properties...)
 	}
 	if err != nil {
 		return rerun{}, err
 	}
-	outcome, err := trace.Script().Replay(r.ctx, sys, judged)
+	outcome, err := tracing.ScriptOf(trace).Replay(r.ctx, sys, judged)
 	if err != nil {
 		return rerun{}, err
 	}
@@ -175,7 +176,7 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 	if len(outcome.Violations) == 0 {
 		err = outcome.Stuck
 	}
-	return rerun{outcome, judged, &trace}, err
+	return rerun{outcome, judged, trace}, err
 }
 
 // isUnchanged reports whether a rerun has the saved trace's settings, steps, states and words.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/find"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 // writeRerun prints one trace, and explains the other violations after it.
@@ -36,7 +38,7 @@ func (r *replay) writeRerun(to *output, rerun rerun) error {
 
 // A rerun is a trace, saved or typed, as today's code takes it.
 type rerun struct {
-	*counterexamples.Outcome
+	*tracing.Outcome
 	judged []properties.Property
 	saved  *counterexamples.Trace
 }
@@ -108,7 +110,10 @@ func (r rerun) verdict() (lines []string) {
 		sentences = append(sentences, fmt.Sprintf("Step %d is prompted, so from there on only fifo was judged.", r.Prompted))
 	}
 	if lines = []string{strings.Join(sentences, " ")}; r.Stuck != nil {
-		cause, _, _ := strings.Cut(r.Stuck.Error(), " These could:")
+		cause := r.Stuck.Error()
+		if step, ok := errors.AsType[*tracing.StepError](r.Stuck); ok {
+			cause = step.Cause()
+		}
 		lines = append(lines, "It could not be followed to its end: "+cause)
 	}
 	return lines

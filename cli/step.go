@@ -18,6 +18,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/textfile"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 const stepHelp = `At the prompt:
@@ -51,7 +52,7 @@ type hand struct {
 
 	sys    *system.System
 	judged []properties.Property
-	*counterexamples.Walk
+	*tracing.Walk
 	// latest is the end of Run, from the last command on, so that showing a step does not go over them all.
 	latest counterexamples.Trace
 }
@@ -84,7 +85,7 @@ func (h *hand) run(operands []string) (status, error) {
 // prepare settles what runs, and returns the steps to start after.
 func (h *hand) prepare(operands []string) (steps []system.Step, err error) {
 	var trace *counterexamples.Trace
-	var script counterexamples.Script
+	var script tracing.Script
 	if slices.Contains(operands, "-") {
 		return nil, errors.New("step reads its commands from standard input, so the trace must be in a file")
 	} else if len(operands) > 0 {
@@ -93,7 +94,7 @@ func (h *hand) prepare(operands []string) (steps []system.Step, err error) {
 		}
 	}
 	if trace != nil {
-		script = trace.Script()
+		script = tracing.ScriptOf(trace)
 		h.sys, err = h.savedSystem(trace)
 	} else {
 		h.sys, err = h.settings.system()
@@ -102,7 +103,7 @@ func (h *hand) prepare(operands []string) (steps []system.Step, err error) {
 		return nil, err
 	}
 	if trace != nil && h.properties == nil {
-		h.judged, err = trace.Judges(h.sys.Protocol())
+		h.judged, err = tracing.Judges(trace, h.sys.Protocol())
 	} else {
 		h.judged, err = properties.Select(h.sys.Protocol(), h.properties...)
 	}
@@ -124,12 +125,12 @@ func (h *hand) savedSystem(trace *counterexamples.Trace) (*system.System, error)
 	if err = cmp.Or(refuse(h.settings.flags, "on a saved trace, which has its own settings", fixed...), err); err != nil {
 		return nil, err
 	}
-	return trace.System(h.ctx, p)
+	return tracing.SystemOf(h.ctx, trace, p)
 }
 
 // moveTo takes the steps from the start. If it fails, the run stays as it was.
 func (h *hand) moveTo(steps []system.Step) error {
-	walk, err := counterexamples.NewWalk(h.ctx, h.sys, h.judged, steps)
+	walk, err := tracing.NewWalk(h.ctx, h.sys, h.judged, steps)
 	if err == nil {
 		h.Walk, h.latest = walk, *walk.Run
 	}
@@ -235,7 +236,7 @@ func (h *hand) take(line string) (err error) {
 	case len(h.Steps) == counterexamples.MaxSteps:
 		return fmt.Errorf("a trace has at most %d steps", counterexamples.MaxSteps)
 	case notNumber != nil:
-		step, err = counterexamples.Match(h.World, line, judgesFIFO(h.judged))
+		step, err = tracing.Match(h.World, line, judgesFIFO(h.judged))
 	case number < 1 || number > len(choices):
 		return fmt.Errorf("there is no step %d: choose from 1 to %d", number, len(choices))
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -45,7 +46,7 @@ func (h *hand) writeChoices() {
 		h.printf("Nothing more can happen.\n")
 	}
 	for i, step := range choices {
-		h.printf("  %*d) %s\n", len(strconv.Itoa(len(choices))), i+1, counterexamples.Describe(h.World, step))
+		h.printf("  %*d) %s\n", len(strconv.Itoa(len(choices))), i+1, tracing.Describe(h.World, step))
 	}
 }
 

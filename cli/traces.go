@@ -13,6 +13,8 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 // outFlag declares the folder for traces.
@@ -23,7 +25,7 @@ func outFlag(flags *flag.FlagSet) *string {
 }
 
 // readRun reads a saved trace or, if that is nil, typed steps. The name - is standard input.
-func (s *session) readRun(name string) (trace *counterexamples.Trace, typed counterexamples.Script, err error) {
+func (s *session) readRun(name string) (trace *counterexamples.Trace, typed tracing.Script, err error) {
 	input := io.NopCloser(s.stdin)
 	if name == "-" {
 		name = "standard input"
@@ -31,11 +33,11 @@ func (s *session) readRun(name string) (trace *counterexamples.Trace, typed coun
 		return nil, typed, err
 	}
 	defer input.Close()
-	text, err := await(s.ctx, func() ([]byte, error) { return counterexamples.ReadText(input) })
-	if err == nil && counterexamples.IsSaved(text) {
+	text, err := await(s.ctx, func() ([]byte, error) { return tracefile.ReadText(input) })
+	if err == nil && tracefile.IsSaved(text) {
 		trace, err = counterexamples.Parse(text)
 	} else if err == nil {
-		typed, err = counterexamples.ParseScript(text)
+		typed, err = tracing.ParseScript(text)
 	}
 	if err != nil && !errors.As(err, new(*os.PathError)) {
 		err = fmt.Errorf("%s: %w", name, err)

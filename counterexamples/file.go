@@ -8,22 +8,12 @@ import (
 	"io"
 	"os"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/dmxcheck/dmxcheck/internal/printable"
-	"github.com/dmxcheck/dmxcheck/internal/textfile"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 )
 
 // MaxSteps is the length of the longest trace, saved or typed.
-const MaxSteps = 200_000
-
-// maxFileSize is in bytes.
-const maxFileSize = 128 << 20
-
-var (
-	errTooLarge = fmt.Errorf("the trace is larger than the limit of %s", humanize.IBytes(maxFileSize))
-	errTooLong  = fmt.Errorf("the trace is longer than the limit of %s steps", humanize.Comma(MaxSteps))
-)
+const MaxSteps = tracefile.MaxSteps
 
 // WriteJSON writes the trace's file: a line for each field, node and step.
 func (t *Trace) WriteJSON(w io.Writer) error {
@@ -56,9 +46,9 @@ func (t *Trace) WriteJSON(w io.Writer) error {
 	file.WriteString("\n}\n")
 	switch {
 	case len(t.Steps) > MaxSteps:
-		return errTooLong
-	case file.Len() > maxFileSize:
-		return errTooLarge
+		return tracefile.ErrTooLong
+	case file.Len() > tracefile.MaxBytes:
+		return tracefile.ErrTooLarge
 	}
 	_, err := file.WriteTo(w)
 	return err
@@ -71,7 +61,7 @@ func Load(path string) (*Trace, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := ReadText(file)
+	text, err := tracefile.ReadText(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -82,16 +72,6 @@ func Load(path string) (*Trace, error) {
 	return t, nil
 }
 
-// ReadText reads a saved or typed trace as UTF-8, or as its byte order mark says.
-func ReadText(r io.Reader) ([]byte, error) {
-	return textfile.ReadAll(r, maxFileSize, errTooLarge)
-}
-
-// IsSaved tells the text of a saved trace, even a damaged one, from typed steps.
-func IsSaved(text []byte) bool { return opensObject(text) || bytes.Contains(text, []byte("\n{")) }
-
-func opensObject(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) }
-
 // Parse decodes a saved trace, and checks that it hangs together: every node,
 // kind and phase exists, every step suits its node's phase, and every message
 // that a step takes is in flight.
@@ -101,7 +81,7 @@ func Parse(text []byte) (*Trace, error) {
 	var syntax *json.SyntaxError
 	err := json.Unmarshal(text, &version)
 	switch {
-	case !opensObject(text):
+	case !tracefile.OpensObject(text):
 		return nil, errors.New("not a saved trace: one starts with {, and has nothing before that")
 	case errors.As(err, &syntax) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF):
 		return nil, fmt.Errorf("the trace is cut off: it ends in the middle, at line %d", lineAt(text, syntax.Offset))
@@ -111,9 +91,6 @@ func Parse(text []byte) (*Trace, error) {
 		return nil, errors.New(`not a saved trace: it has no "format" version that is a whole number`)
 	case version.Format > formatVersion:
 		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck", version.Format, formatVersion)
-	}
-	if err := checkSize(text); err != nil {
-		return nil, err
 	}
 
 	t := new(Trace)

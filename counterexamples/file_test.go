@@ -2,7 +2,6 @@ package counterexamples_test
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -106,7 +107,7 @@ func TestParseNamesTheDamage(t *testing.T) {
 
 func TestTextBeforeASavedTrace(t *testing.T) {
 	fenced := append([]byte("```json\n"), formatOne("run")...)
-	if !counterexamples.IsSaved(fenced) {
+	if !tracefile.IsSaved(fenced) {
 		t.Error("it is taken for typed steps")
 	}
 	_, err := counterexamples.Parse(fenced)
@@ -126,30 +127,12 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestLimits(t *testing.T) {
-	_, err := counterexamples.ReadText(endless{})
+	_, err := tracefile.ReadText(endless{})
 	wantError(t, err, "limit of 128 MiB")
 	_, err = counterexamples.Parse([]byte(`{"format":1,"steps":[` + strings.Repeat("{},", counterexamples.MaxSteps) + "{}]}"))
 	wantError(t, err, "limit of 200,000 steps")
-	_, err = counterexamples.ParseScript(bytes.Repeat([]byte("P1 exits\n"), counterexamples.MaxSteps+1))
+	_, err = tracing.ParseScript(bytes.Repeat([]byte("P1 exits\n"), counterexamples.MaxSteps+1))
 	wantError(t, err, "limit of 200,000 steps")
-}
-
-func TestHollowListsAreRefusedUnread(t *testing.T) {
-	for _, c := range []struct{ shape, item, want string }{
-		{`"steps":[%s]`, "0", "limit of 200,000 steps"},
-		{`"steps":[%s],"steps":[]`, "{}", "limit of 200,000 steps"},
-		{`"nodes":[%s]`, "{}", "far too long"},
-		{`"explanation":[%s]`, `""`, "far too long"},
-		{`"sends":[%s]`, "null", "lacks its fields"},
-		{`"nodes":[{"vars":[%s]}]`, "{}", "lacks its fields"},
-		{`"steps":[7,{"sends":[%s]}]`, "{}", "lacks its fields"},
-		{`"steps":[{"after":{"vars":[%s]}}]`, "{}", "lacks its fields"},
-		{`"steps":[{"after":{"timers":[%s]}}]`, "{}", "far too long"},
-	} {
-		list := strings.Repeat(c.item+",", counterexamples.MaxSteps) + c.item
-		_, err := counterexamples.Parse(fmt.Appendf(nil, `{"format":1,`+c.shape+"}", list))
-		wantError(t, err, c.want)
-	}
 }
 
 func FuzzParse(f *testing.F) {
@@ -165,8 +148,8 @@ func FuzzParse(f *testing.F) {
 		if again := fileOf(must(counterexamples.Parse(fileOf(trace)))); !bytes.Equal(again, fileOf(trace)) {
 			t.Errorf("the file is not stable:\n%s", again)
 		}
-		if sys, err := trace.System(t.Context(), voting); err == nil && trace.Settings.Nodes < 10 {
-			_, _ = trace.Script().Follow(sys)
+		if sys, err := tracing.SystemOf(t.Context(), trace, voting); err == nil && trace.Settings.Nodes < 10 {
+			_, _ = tracing.ScriptOf(trace).Follow(sys)
 		}
 	})
 }

@@ -105,19 +105,19 @@ func (t *Trace) StepLines() (lines []string) {
 func (t *Trace) Notes() []string {
 	nodes, notes := slices.Clone(t.Nodes), make([]string, len(t.Steps))
 	for i, step := range t.Steps {
-		before := nodes[t.index(step.Node)]
-		nodes[t.index(step.Node)] = step.After
+		before := nodes[t.Index(step.Node)]
+		nodes[t.Index(step.Node)] = step.After
 		var did []string
 		if step.Failed {
 			did = append(did, "fails")
 		}
-		if step.After.is(model.Critical) && !before.is(model.Critical) {
+		if step.After.Is(model.Critical) && !before.Is(model.Critical) {
 			did = append(did, "enters")
 		}
 		for _, sent := range batches(step.Sends) {
 			did = append(did, t.sending(sent, nodes))
 		}
-		if did = append(did, timerNotes(before, step)...); did == nil && !step.After.is(model.Down) {
+		if did = append(did, timerNotes(before, step)...); did == nil && !step.After.Is(model.Down) {
 			did = variableNotes(before, step.After)
 		}
 		notes[i] = printable.Line(strings.Join(did, "; "))
@@ -126,7 +126,7 @@ func (t *Trace) Notes() []string {
 }
 
 func variableNotes(before, after NodeState) (notes []string) {
-	for _, v := range changes(before, after) {
+	for _, v := range after.Changes(before) {
 		if note := v.Name + "=" + v.Value; len(note) <= widestColumn {
 			notes = append(notes, note)
 		} else {
@@ -136,30 +136,33 @@ func variableNotes(before, after NodeState) (notes []string) {
 	return notes
 }
 
-// A change is a variable's new value, and its old one.
-type change struct {
+// A Change is a variable's new value, and its old one.
+type Change struct {
 	Variable
-	was string
+	Was string
 }
 
-func changes(before, after NodeState) (all []change) {
+// Changes lists the variables that differ from those of an earlier state.
+func (n NodeState) Changes(before NodeState) (all []Change) {
 	was := make(map[string]string, len(before.Vars))
 	for _, v := range before.Vars {
 		was[v.Name] = v.Value
 	}
-	for _, v := range after.Vars {
+	for _, v := range n.Vars {
 		if was[v.Name] != v.Value {
-			all = append(all, change{v, cmp.Or(was[v.Name], "nothing")})
+			all = append(all, Change{v, cmp.Or(was[v.Name], "nothing")})
 		}
 	}
 	return all
 }
 
 func timerNotes(before NodeState, step Step) (notes []string) {
-	if step.After.is(model.Down) || step.Failed {
+	if step.After.Is(model.Down) || step.Failed {
 		return nil
 	}
-	fired := func(timer string) bool { return step.Text == describeTimer(step.Node, timer) }
+	fired := func(timer string) bool {
+		return step.Text == fmt.Sprintf("%v timer %s", step.Node, printable.Line(timer))
+	}
 	for _, timer := range before.Timers {
 		if !fired(timer) && !slices.Contains(step.After.Timers, timer) {
 			notes = append(notes, "cancels timer "+timer)
@@ -198,7 +201,7 @@ func (t *Trace) sending(sent batch, nodes []NodeState) string {
 	const mostListed = 6
 	reached := model.SetOf(sent.From)
 	for _, to := range sent.to {
-		if !nodes[t.index(to)].is(model.Down) {
+		if !nodes[t.Index(to)].Is(model.Down) {
 			reached.Add(to)
 		}
 	}
@@ -207,7 +210,7 @@ func (t *Trace) sending(sent batch, nodes []NodeState) string {
 	}
 	words := []string{"sends", sent.Text, "to"}
 	for _, to := range sent.to {
-		if words = append(words, to.String()); nodes[t.index(to)].is(model.Down) {
+		if words = append(words, to.String()); nodes[t.Index(to)].Is(model.Down) {
 			words = append(words, "(down)")
 		}
 	}
@@ -227,7 +230,7 @@ func (t *Trace) stuckLines() (lines []string) {
 				vars, informative = append(vars, v.Name+"="+v.Value), true
 			}
 		}
-		if vars != nil || !node.is(model.Idle) {
+		if vars != nil || !node.Is(model.Idle) {
 			lines = append(lines, fmt.Sprintf("  %-*v  %-7s  %s", width, node.Node, node.Phase, strings.Join(vars, "  ")))
 		}
 	}

@@ -102,21 +102,21 @@ type Message struct {
 func (t *Trace) Final() []NodeState {
 	nodes := slices.Clone(t.Nodes)
 	for _, step := range t.Steps {
-		nodes[t.index(step.Node)] = step.After
+		nodes[t.Index(step.Node)] = step.After
 	}
 	return nodes
 }
 
-// index is a node's place in Nodes.
-func (t *Trace) index(node model.Node) int {
+// Index is a node's place in Nodes.
+func (t *Trace) Index(node model.Node) int {
 	if node.IsHelper() {
 		return t.Settings.Nodes + int(node-model.Helper(1))
 	}
 	return int(node) - 1
 }
 
-// kind is zero if the step's Kind names none.
-func (s Step) kind() model.Kind {
+// Event is the step's Kind as a value, or zero if it names none.
+func (s Step) Event() model.Kind {
 	for kind := model.Request; kind <= model.FalseAlarm; kind++ {
 		if s.Kind == kind.String() {
 			return kind
@@ -125,10 +125,11 @@ func (s Step) kind() model.Kind {
 	return 0
 }
 
-func (n NodeState) is(phase model.Phase) bool { return n.Phase == phase.String() }
+// Is reports whether the node is in this phase.
+func (n NodeState) Is(phase model.Phase) bool { return n.Phase == phase.String() }
 
-// messages returns all that the run sends, by ID.
-func (t *Trace) messages() map[int]Message {
+// Messages returns all that the run sends, by ID.
+func (t *Trace) Messages() map[int]Message {
 	all := map[int]Message{}
 	for _, m := range t.Sends {
 		all[m.ID] = m
@@ -140,8 +141,3 @@ func (t *Trace) messages() map[int]Message {
 	}
 	return all
 }
-
-// receives reports whether the step hands its node a message or a notice.
-func (s Step) receives() bool { return s.Message != 0 && s.kind() != model.Drop }
-
-func (s Step) prompted() bool { return s.Peer != 0 && s.kind() == model.Request }

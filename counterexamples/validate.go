@@ -7,6 +7,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -22,6 +23,8 @@ func (standIn) Step(s struct{}, _ model.Event[struct{}], _ model.Effects[struct{
 
 func (t *Trace) validate() error {
 	switch {
+	case len(t.Steps) > MaxSteps:
+		return tracefile.ErrTooLong
 	case t.Protocol == "":
 		return errors.New("it names no protocol")
 	case t.Settings.Network == 0 || len(t.Settings.Rounds) == 0 || len(t.Settings.Requesters) == 0:
@@ -44,7 +47,7 @@ func (t *Trace) validate() error {
 	}
 	a := audit{sys: sys, inFlight: map[model.Node]map[int]Message{}}
 	for _, node := range t.Nodes {
-		if !node.is(model.Idle) && !node.is(model.Down) {
+		if !node.Is(model.Idle) && !node.Is(model.Down) {
 			return fmt.Errorf("%v cannot start in phase %q", node.Node, node.Phase)
 		}
 		a.settle(node)
@@ -76,7 +79,7 @@ type audit struct {
 // settle reports whether the node's phase exists.
 func (a *audit) settle(node NodeState) bool {
 	phase := model.Idle
-	for phase <= model.Down && !node.is(phase) {
+	for phase <= model.Down && !node.Is(phase) {
 		phase++
 	}
 	if a.phases[node.Node] = phase; phase == model.Down {
@@ -101,7 +104,7 @@ func (a *audit) send(m Message) error {
 }
 
 func (a *audit) step(s Step) error {
-	kind := s.kind()
+	kind := s.Event()
 	needsPeer := system.Consumes(kind) || kind == model.FalseAlarm
 	m, inFlight := a.inFlight[s.Node][s.Message]
 	switch {

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/explore/internal/random"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 const (
@@ -56,7 +56,7 @@ func (p *prover) locate(watch engine.Watch, goals []properties.Property, fast se
 		p.closeEngine() // what it learned in a race that was cut short differs from run to run
 		o, err := p.search("tracing a violation of", watch, fast, engine.Query{Goals: []properties.Property{goal}, Paths: true})
 		if run := o.Found[goal.Name]; err == nil && run != nil {
-			run.Run = counterexamples.Shrink(p.ctx, p.sys, goal, run.Run)
+			run.Run = tracing.Shrink(p.ctx, p.sys, goal, run.Run)
 			err = p.violated(goal, *run)
 		}
 		if err != nil {

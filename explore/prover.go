@@ -16,6 +16,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 // A prover judges properties for one number of rounds. What it does, and in which
@@ -118,8 +119,8 @@ func (p *prover) proof(goals []properties.Property) engine.Query {
 	return engine.Query{Goals: goals, Workers: 1, Budget: max(p.budget-p.spent, 1)}
 }
 
-func (p *prover) record(property properties.Property, run counterexamples.Run) (*counterexamples.Trace, error) {
-	trace, err := counterexamples.Record(p.sys, property, run)
+func (p *prover) record(property properties.Property, run tracing.Run) (*counterexamples.Trace, error) {
+	trace, err := tracing.Record(p.sys, property, run)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", errNotRepeatable, err)

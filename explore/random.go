@@ -14,6 +14,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore/internal/random"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -138,7 +139,7 @@ func (s *sampling) record(ctx context.Context, f random.Finding) error {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), shrinkGrace)
 		defer cancel()
 	}
-	trace, err := counterexamples.Record(s.sys, p, counterexamples.Shrink(ctx, s.sys, p, run))
+	trace, err := tracing.Record(s.sys, p, tracing.Shrink(ctx, s.sys, p, run))
 	switch {
 	case err != nil:
 		return fmt.Errorf("a run went differently when it was repeated, so %s or one of its rules is not deterministic: %w", s.sys.About().Name, err)
@@ -150,7 +151,7 @@ func (s *sampling) record(ctx context.Context, f random.Finding) error {
 }
 
 // verified repeats each step of a run, and ends it at one that is not deterministic.
-func verified(sys *system.System, p properties.Property, run counterexamples.Run) counterexamples.Run {
+func verified(sys *system.System, p properties.Property, run tracing.Run) tracing.Run {
 	w := sys.Start()
 	w.Verify(true)
 	for i, step := range run.Steps {
@@ -158,7 +159,7 @@ func verified(sys *system.System, p properties.Property, run counterexamples.Run
 			break
 		}
 		if _, err := w.Do(step); err != nil {
-			return counterexamples.Run{Steps: run.Steps[:i+1]}
+			return tracing.Run{Steps: run.Steps[:i+1]}
 		}
 	}
 	return run

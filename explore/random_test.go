@@ -12,6 +12,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
@@ -112,15 +113,15 @@ func TestLinearizableTraceReplays(t *testing.T) {
 	if trace == nil || len(trace.Steps) > 6 || !strings.Contains(trace.Explanation[0], "acquired the lock while") {
 		t.Fatalf("got %+v", trace)
 	}
-	sys, err := trace.System(t.Context(), protocol)
+	sys, err := tracing.SystemOf(t.Context(), trace, protocol)
 	if err != nil {
 		t.Fatal(err)
 	}
-	judged, err := trace.Judges(protocol)
+	judged, err := tracing.Judges(trace, protocol)
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcome, err := trace.Script().Replay(t.Context(), sys, judged)
+	outcome, err := tracing.ScriptOf(trace).Replay(t.Context(), sys, judged)
 	if err != nil || len(outcome.Violations) == 0 || outcome.Violations[0].Property != "linearizable" {
 		t.Errorf("the replay gave %+v, %v", outcome, err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
@@ -64,7 +65,7 @@ func wander(p system.Protocol, settings model.Settings, length int, seed uint64)
 			must(w.Do(steps[len(steps)-1]))
 		}
 	}
-	return must(counterexamples.NewWalk(context.Background(), sys, must(properties.Select(p)), steps)).Run, w
+	return must(tracing.NewWalk(context.Background(), sys, must(properties.Select(p)), steps)).Run, w
 }
 
 // crowd is a run of ten nodes that all want the lock.

@@ -12,6 +12,8 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -35,7 +37,7 @@ func Replay[S, M any](t testing.TB, p model.Protocol[S, M], steps string, option
 	if err != nil {
 		t.Fatal(err)
 	}
-	if step, ok := errors.AsType[*counterexamples.StepError](outcome.Stuck); ok && step.Forbidden {
+	if step, ok := errors.AsType[*tracing.StepError](outcome.Stuck); ok && step.Forbidden {
 		t.Error(step)
 	} else if outcome.Stuck != nil {
 		t.Log("the run departs from the given steps: ", outcome.Stuck)
@@ -53,7 +55,7 @@ func ReplayFile[S, M any](t testing.TB, p model.Protocol[S, M], path string, opt
 		t.Fatal(err)
 	}
 	defer file.Close()
-	text, err := counterexamples.ReadText(file)
+	text, err := tracefile.ReadText(file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,16 +63,16 @@ func ReplayFile[S, M any](t testing.TB, p model.Protocol[S, M], path string, opt
 }
 
 func prepareReplay(ctx context.Context, p system.Protocol, text []byte, options []explore.Option) (
-	script counterexamples.Script, sys *system.System, judged []properties.Property, err error,
+	script tracing.Script, sys *system.System, judged []properties.Property, err error,
 ) {
-	if counterexamples.IsSaved(text) {
+	if tracefile.IsSaved(text) {
 		var trace *counterexamples.Trace
 		if trace, err = counterexamples.Parse(text); err == nil {
-			script = trace.Script()
+			script = tracing.ScriptOf(trace)
 			p, options, err = underTrace(ctx, trace, p, options)
 		}
 	} else {
-		script, err = counterexamples.ParseScript(text)
+		script, err = tracing.ParseScript(text)
 	}
 	if err == nil {
 		sys, judged, err = explore.Resolve(p, options...)
@@ -86,7 +88,7 @@ func underTrace(ctx context.Context, trace *counterexamples.Trace, p system.Prot
 	maps.Copy(merged, trace.Options)
 	maps.Copy(merged, p.ChangedOptions())
 	trace.Options = merged
-	sys, err := trace.System(ctx, p)
+	sys, err := tracing.SystemOf(ctx, trace, p)
 	if err != nil {
 		return p, nil, err
 	}
@@ -94,6 +96,6 @@ func underTrace(ctx context.Context, trace *counterexamples.Trace, p system.Prot
 	if sys, _, err = explore.Resolve(p, options...); err != nil { // which adds the test's rules
 		return p, nil, err
 	}
-	judged, err := trace.Judges(sys.Protocol())
+	judged, err := tracing.Judges(trace, sys.Protocol())
 	return p, slices.Insert(options, 0, explore.Properties(properties.Names(judged)...)), err
 }

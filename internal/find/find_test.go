@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/find"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
@@ -47,7 +47,7 @@ func checkFacts(t *testing.T, sys *system.System, steps []string, facts ...strin
 	var last system.Step
 	for _, words := range steps {
 		var err error
-		if last, err = counterexamples.Match(w, words, false); err != nil {
+		if last, err = tracing.Match(w, words, false); err != nil {
 			t.Fatal(err)
 		}
 		before = w.Clone()

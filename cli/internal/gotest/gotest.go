@@ -16,6 +16,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -79,11 +80,11 @@ func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (protoc
 	if trace.Find != "" {
 		return "", nil, false
 	}
-	sys, err := trace.System(context.Background(), p)
+	sys, err := tracing.SystemOf(context.Background(), trace, p)
 	if err != nil {
 		return "", nil, false
 	}
-	judged, err := trace.Judges(sys.Protocol())
+	judged, err := tracing.Judges(trace, sys.Protocol())
 	for _, property := range judged {
 		names = append(names, property.Name)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
@@ -25,7 +26,7 @@ func must[T any](value T, err error) T {
 }
 
 func violation(t *testing.T, p system.Protocol, settings model.Settings, steps string) *counterexamples.Trace {
-	script := must(counterexamples.ParseScript([]byte(strings.ReplaceAll(steps, ";", "\n"))))
+	script := must(tracing.ParseScript([]byte(strings.ReplaceAll(steps, ";", "\n"))))
 	return must(script.Replay(t.Context(), must(system.New(p, settings)), must(properties.Select(p)))).Violations[0]
 }
 

@@ -12,9 +12,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 // An Engine runs searches of one system, one at a time, which share what they learn.
@@ -65,7 +65,7 @@ type Outcome struct {
 
 // A Finding is a run that meets a goal, and how many states it took to find it.
 type Finding struct {
-	counterexamples.Run
+	tracing.Run
 	States int64
 }
 
@@ -111,7 +111,7 @@ func (c *crew) retrace(found map[string]*Finding, shortest bool) {
 		} else if at.oneMore {
 			t.finish(nil)
 		}
-		found[goal] = &Finding{counterexamples.Run{Steps: t.steps, Shortest: shortest}, int64(at.state)}
+		found[goal] = &Finding{tracing.Run{Steps: t.steps, Shortest: shortest}, int64(at.state)}
 	}
 }
 
@@ -224,7 +224,7 @@ func (e *Engine) Lasso(q Query, limit int) Outcome {
 				for _, edge := range best.cycle {
 					t.follow(g, edge)
 				}
-				run := counterexamples.Run{Steps: t.steps, Cycle: len(best.cycle), Shortest: best.shortest && covered}
+				run := tracing.Run{Steps: t.steps, Cycle: len(best.cycle), Shortest: best.shortest && covered}
 				found[properties.Starvation] = &Finding{run, c.states.Load()}
 				c.stop(errFound)
 				return

@@ -3,8 +3,8 @@ package random
 import (
 	"slices"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 // judge reports whether the state is within bounds, and if so notes what it violates.
@@ -64,5 +64,5 @@ func (r *runner) blame(t *Target) {
 }
 
 func (r *runner) finding(t *Target, cycle int) Finding {
-	return Finding{t, r.number, counterexamples.Run{Steps: slices.Clone(r.steps), Cycle: cycle}}
+	return Finding{t, r.number, tracing.Run{Steps: slices.Clone(r.steps), Cycle: cycle}}
 }

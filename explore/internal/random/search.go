@@ -15,9 +15,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
 // A Plan says which runs to make.
@@ -44,7 +44,7 @@ type Finding struct {
 	Target *Target
 	// Number counts the runs of all shards from 0.
 	Number int64
-	Run    counterexamples.Run
+	Run    tracing.Run
 }
 
 // A harvest is what one runner has from one wave.

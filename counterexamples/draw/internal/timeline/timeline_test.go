@@ -8,10 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/timeline"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
@@ -41,7 +41,7 @@ func TestAgreesWithTheModel(t *testing.T) {
 			}
 			moments = append(moments, inModel(w))
 		}
-		walk, err := counterexamples.NewWalk(t.Context(), sys, judged, steps)
+		walk, err := tracing.NewWalk(t.Context(), sys, judged, steps)
 		if err != nil {
 			t.Fatal(err)
 		}

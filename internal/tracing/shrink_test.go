@@ -1,4 +1,4 @@
-package counterexamples_test
+package tracing_test
 
 import (
 	"context"
@@ -10,12 +10,13 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
 // wanderInto takes uniformly random steps until it meets a violation or a mistake.
-func wanderInto(t testing.TB, protocol system.Protocol, settings model.Settings, name string) (*system.System, properties.Property, counterexamples.Run) {
+func wanderInto(t testing.TB, protocol system.Protocol, settings model.Settings, name string) (*system.System, properties.Property, tracing.Run) {
 	t.Helper()
 	sys, err := system.New(protocol, settings)
 	if err != nil {
@@ -27,7 +28,7 @@ func wanderInto(t testing.TB, protocol system.Protocol, settings model.Settings,
 	}
 	p, rng := chosen[0], rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
-		var run counterexamples.Run
+		var run tracing.Run
 		for w := sys.Start(); len(run.Steps) < 100*settings.Nodes*settings.Nodes; {
 			steps := w.Steps(name == properties.FIFO)
 			if len(steps) == 0 {
@@ -48,7 +49,7 @@ func wanderInto(t testing.TB, protocol system.Protocol, settings model.Settings,
 		}
 	}
 	t.Fatalf("no run violates %s", name)
-	return nil, p, counterexamples.Run{}
+	return nil, p, tracing.Run{}
 }
 
 // fragileServer panics when three requests are queued.
@@ -81,21 +82,21 @@ func TestShrinkLeavesNothingToTakeOut(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			sys, p, long := wanderInto(t, c.protocol, c.settings, c.property)
-			endsAlike := func(run counterexamples.Run) bool {
-				trace, err := counterexamples.Record(sys, p, run)
+			endsAlike := func(run tracing.Run) bool {
+				trace, err := tracing.Record(sys, p, run)
 				return err == nil && trace.Property == c.ending
 			}
-			short := counterexamples.Shrink(t.Context(), sys, p, long)
+			short := tracing.Shrink(t.Context(), sys, p, long)
 			t.Logf("%d steps became %d", len(long.Steps), len(short.Steps))
 			if !endsAlike(short) || len(short.Steps) > c.atMost {
 				t.Fatalf("want at most %d steps that end in %s, got %v", c.atMost, c.ending, short)
 			}
 			for i := range short.Steps {
-				if endsAlike(counterexamples.Run{Steps: slices.Concat(short.Steps[:i], short.Steps[i+1:])}) {
+				if endsAlike(tracing.Run{Steps: slices.Concat(short.Steps[:i], short.Steps[i+1:])}) {
 					t.Errorf("step %d can be taken out", i+1)
 				}
 			}
-			if again := counterexamples.Shrink(t.Context(), sys, p, long); !reflect.DeepEqual(again, short) {
+			if again := tracing.Shrink(t.Context(), sys, p, long); !reflect.DeepEqual(again, short) {
 				t.Errorf("a second shrinking gave %v, not %v", again, short)
 			}
 		})
@@ -106,11 +107,11 @@ func TestShrinkKeepsTheRunWhenItCannotWork(t *testing.T) {
 	sys, p, long := wanderInto(t, system.Of(protocols.Voting{}), model.Settings{Nodes: 5}, properties.Deadlock)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if got := counterexamples.Shrink(ended, sys, p, long); !reflect.DeepEqual(got, long) {
+	if got := tracing.Shrink(ended, sys, p, long); !reflect.DeepEqual(got, long) {
 		t.Errorf("with no time, got %v", got)
 	}
-	harmless := counterexamples.Run{Steps: long.Steps[:3]}
-	if got := counterexamples.Shrink(t.Context(), sys, p, harmless); !reflect.DeepEqual(got, harmless) {
+	harmless := tracing.Run{Steps: long.Steps[:3]}
+	if got := tracing.Shrink(t.Context(), sys, p, harmless); !reflect.DeepEqual(got, harmless) {
 		t.Errorf("with no violation, got %v", got)
 	}
 }
@@ -134,8 +135,8 @@ func TestShrinkKeepsToItsEffort(t *testing.T) {
 	calls := 0
 	sys := must(system.New(system.Of(wearing{&calls}), model.Settings{Nodes: 1, Rounds: model.Rounds{1000}}))
 	round := []system.Step{{Kind: model.Request, Node: 1}, {Kind: model.Exit, Node: 1}}
-	long := counterexamples.Run{Steps: append(slices.Repeat(round, 999), round[0])}
-	got := counterexamples.ShrinkWithEffort(t.Context(), sys, must(properties.Select(sys.Protocol()))[0], long, effort)
+	long := tracing.Run{Steps: append(slices.Repeat(round, 999), round[0])}
+	got := tracing.ShrinkWithEffort(t.Context(), sys, must(properties.Select(sys.Protocol()))[0], long, effort)
 	if !reflect.DeepEqual(got, long) || calls > effort+2*len(long.Steps) {
 		t.Errorf("%d steps became %d, in %d calls", len(long.Steps), len(got.Steps), calls)
 	}
@@ -143,9 +144,9 @@ func TestShrinkKeepsToItsEffort(t *testing.T) {
 
 func BenchmarkShrink(b *testing.B) {
 	sys, p, long := wanderInto(b, system.Of(protocols.Voting{}), model.Settings{Nodes: 64}, properties.Deadlock)
-	var short counterexamples.Run
+	var short tracing.Run
 	for b.Loop() {
-		short = counterexamples.Shrink(b.Context(), sys, p, long)
+		short = tracing.Shrink(b.Context(), sys, p, long)
 	}
 	b.ReportMetric(float64(len(long.Steps)), "steps-before")
 	b.ReportMetric(float64(len(short.Steps)), "steps-after")

@@ -1,4 +1,4 @@
-package counterexamples
+package tracing
 
 import (
 	"fmt"
@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-func (t *Trace) explainDeadlock(waiting model.Set) []string {
+func explainDeadlock(t *counterexamples.Trace, waiting model.Set) []string {
 	lines := []string{fmt.Sprintf("%s for ever: nobody is inside, no message is in flight and no timer is armed.", wait(waiting))}
 	silent := map[model.Node]model.Set{}
 	for node := range waiting.All() {
-		open := t.unanswered(node)
+		open := unanswered(t, node)
 		silent[node] = model.SetOf(slices.Collect(maps.Keys(open))...)
 		for rest := silent[node]; rest.Len() > 0; {
 			// One line for those who were asked the same, with the same result.
@@ -50,7 +51,7 @@ func fate(arrived bool, arrivals []int) string {
 
 // A question is a message that a waiting node sent, and the step that delivered it.
 type question struct {
-	Message
+	counterexamples.Message
 	arrived bool
 	arrival int
 }
@@ -59,15 +60,15 @@ type question struct {
 // have had no answer. An answer is anything that came back and was sent on or after
 // their arrival, unless it announces its sender's own request. Writing back to an
 // answer, as when a vote is returned, asks again.
-func (t *Trace) unanswered(node model.Node) map[model.Node]question {
-	start := t.lastRequest(node)
+func unanswered(t *counterexamples.Trace, node model.Node) map[model.Node]question {
+	start := lastRequest(t, node)
 	open, answers := map[model.Node]question{}, map[int]bool{}
 	for i := start; i < len(t.Steps); i++ {
 		step := t.Steps[i]
-		if q := open[step.Node]; step.receives() && step.Message == q.ID && !q.arrived {
+		if q := open[step.Node]; receives(step) && step.Message == q.ID && !q.arrived {
 			open[step.Node] = question{q.Message, true, i}
 		}
-		answered := step.receives() && answers[step.Message]
+		answered := receives(step) && answers[step.Message]
 		if answered {
 			delete(open, step.Peer)
 		}
@@ -85,8 +86,8 @@ func (t *Trace) unanswered(node model.Node) map[model.Node]question {
 }
 
 // announces reports whether a message is all that a request step has to say to its receiver.
-func announces(step Step, m Message) bool {
-	return step.kind() == model.Request && !slices.ContainsFunc(step.Sends, func(o Message) bool { return o.To == m.To && o.Text != m.Text })
+func announces(step counterexamples.Step, m counterexamples.Message) bool {
+	return step.Event() == model.Request && !slices.ContainsFunc(step.Sends, func(o counterexamples.Message) bool { return o.To == m.To && o.Text != m.Text })
 }
 
 // circleIn returns the names along a cycle, the first one twice, or nil. It passes

@@ -1,4 +1,4 @@
-package counterexamples_test
+package tracing_test
 
 import (
 	"context"
@@ -10,12 +10,13 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
 // summary lists each violation with its length, and the first line of Stuck.
-func summary(o *counterexamples.Outcome) string {
+func summary(o *tracing.Outcome) string {
 	var parts []string
 	for _, trace := range o.Violations {
 		parts = append(parts, fmt.Sprint(trace.Property, " ", len(trace.Steps)))
@@ -76,8 +77,8 @@ func TestReplayAgainstChangedCode(t *testing.T) {
 			return false
 		}}), "", "deadlock 6"},
 	} {
-		loose := must(trace.Script().Approximate(t.Context(), must(trace.System(t.Context(), c.protocol)), must(trace.Judges(c.protocol))))
-		for got, want := range map[*counterexamples.Outcome]string{replayOf(t, trace, c.protocol): c.strict, loose: c.loose} {
+		loose := must(tracing.ScriptOf(trace).Approximate(t.Context(), must(tracing.SystemOf(t.Context(), trace, c.protocol)), must(tracing.Judges(trace, c.protocol))))
+		for got, want := range map[*tracing.Outcome]string{replayOf(t, trace, c.protocol): c.strict, loose: c.loose} {
 			if !strings.HasPrefix(summary(got), want) || want == "" && summary(got) != "" {
 				t.Errorf("got %q, want %q", summary(got), want)
 			}
@@ -95,9 +96,9 @@ func TestReplayUsesTheOptionsOfTheTrace(t *testing.T) {
 		t.Errorf("with the default queue, got %q", got)
 	}
 	lasso.Options, lasso.Property = map[string]string{"gone": "1"}, "gone"
-	_, err := lasso.System(t.Context(), central)
+	_, err := tracing.SystemOf(t.Context(), lasso, central)
 	wantError(t, err, `unknown central option "gone"`)
-	_, err = lasso.Judges(central)
+	_, err = tracing.Judges(lasso, central)
 	wantError(t, err, `unknown central property "gone"`)
 }
 

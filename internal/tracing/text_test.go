@@ -1,4 +1,4 @@
-package counterexamples_test
+package tracing_test
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
@@ -55,7 +56,7 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 		t.Errorf("got %q", text)
 	}
 	loaded := must(counterexamples.Parse(fileOf(trace)))
-	if _, err := loaded.Script().Follow(must(system.New(p, trace.Settings))); err != nil {
+	if _, err := tracing.ScriptOf(loaded).Follow(must(system.New(p, trace.Settings))); err != nil {
 		t.Errorf("once saved, it no longer replays: %v", err)
 	}
 }

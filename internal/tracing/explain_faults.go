@@ -1,4 +1,4 @@
-package counterexamples
+package tracing
 
 import (
 	"fmt"
@@ -6,26 +6,27 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // mishaps lists the faults of the run, and the first delivery that a protocol
 // which asks for fifo order should never have seen.
-func (t *Trace) mishaps() (lines []string) {
-	messages, vanished, nodes := t.messages(), t.vanished(), slices.Clone(t.Nodes)
+func mishaps(t *counterexamples.Trace) (lines []string) {
+	messages, vanished, nodes := t.Messages(), vanishedIn(t), slices.Clone(t.Nodes)
 	for i, step := range t.Steps {
 		m, what := messages[step.Message], ""
-		switch step.kind() {
+		switch step.Event() {
 		case model.Drop:
 			what = fmt.Sprintf("%v's %s to %v was lost", m.From, m.Text, m.To)
 		case model.Duplicate:
 			what = fmt.Sprintf("%v's %s reached %v and also stayed in flight", m.From, m.Text, m.To)
-			if again := slices.IndexFunc(t.Steps[i+1:], func(s Step) bool { return s.Message == m.ID && s.receives() }); again >= 0 {
+			if again := slices.IndexFunc(t.Steps[i+1:], func(s counterexamples.Step) bool { return s.Message == m.ID && receives(s) }); again >= 0 {
 				what += fmt.Sprintf(", to arrive again in step %d", i+2+again)
 			}
 		case model.FalseAlarm:
 			what = fmt.Sprintf("%v suspected %v without cause", step.Node, step.Peer)
-			if nodes[t.index(step.Peer)].is(model.Down) {
+			if nodes[t.Index(step.Peer)].Is(model.Down) {
 				what = fmt.Sprintf("%v suspected %v on a guess, and %[2]v was indeed down", step.Node, step.Peer)
 			}
 		case model.Restart:
@@ -33,12 +34,12 @@ func (t *Trace) mishaps() (lines []string) {
 		case model.Leave:
 			what = fmt.Sprintf("%v left%s", step.Node, neverGot(vanished[i]))
 		case model.Crash:
-			if what = step.Node.String() + " crashed"; nodes[t.index(step.Node)].is(model.Critical) {
+			if what = step.Node.String() + " crashed"; nodes[t.Index(step.Node)].Is(model.Critical) {
 				what += " inside the critical section"
 			}
 			what += neverGot(vanished[i])
 		}
-		if nodes[t.index(step.Node)] = step.After; what != "" {
+		if nodes[t.Index(step.Node)] = step.After; what != "" {
 			lines = append(lines, fmt.Sprintf("In step %d, %s.", i+1, what))
 		}
 	}
@@ -47,18 +48,18 @@ func (t *Trace) mishaps() (lines []string) {
 			lines = append(lines, fmt.Sprintf("%v started outside%s.", node.Node, neverGot(missed)))
 		}
 	}
-	return append(lines, t.explainDisorder()...)
+	return append(lines, explainDisorder(t)...)
 }
 
 // absent stands for the step that took down a node that was down from the start.
 func absent(node model.Node) int { return -int(node) }
 
-// vanished returns the messages that never arrived because their receiver was
+// vanishedIn returns the messages that never arrived because their receiver was
 // down, by the step that took it down.
-func (t *Trace) vanished() map[int][]Message {
-	vanished, downSince, inbox := map[int][]Message{}, map[model.Node]int{}, map[model.Node][]Message{}
+func vanishedIn(t *counterexamples.Trace) map[int][]counterexamples.Message {
+	vanished, downSince, inbox := map[int][]counterexamples.Message{}, map[model.Node]int{}, map[model.Node][]counterexamples.Message{}
 	gone := map[int]bool{}
-	send := func(sends []Message) {
+	send := func(sends []counterexamples.Message) {
 		for _, m := range sends {
 			if since, down := downSince[m.To]; down && !m.Notice {
 				vanished[since] = append(vanished[since], m)
@@ -68,15 +69,15 @@ func (t *Trace) vanished() map[int][]Message {
 		}
 	}
 	for _, node := range t.Nodes {
-		if node.is(model.Down) {
+		if node.Is(model.Down) {
 			downSince[node.Node] = absent(node.Node)
 		}
 	}
 	send(t.Sends)
 	for i, step := range t.Steps {
 		gone[step.Message] = true
-		if delete(downSince, step.Node); step.After.is(model.Down) {
-			vanished[i] = slices.DeleteFunc(inbox[step.Node], func(m Message) bool { return gone[m.ID] })
+		if delete(downSince, step.Node); step.After.Is(model.Down) {
+			vanished[i] = slices.DeleteFunc(inbox[step.Node], func(m counterexamples.Message) bool { return gone[m.ID] })
 			downSince[step.Node], inbox[step.Node] = i, nil
 		}
 		send(step.Sends)
@@ -84,7 +85,7 @@ func (t *Trace) vanished() map[int][]Message {
 	return vanished
 }
 
-func neverGot(messages []Message) string {
+func neverGot(messages []counterexamples.Message) string {
 	const most = 3
 	var words []string
 	for _, m := range messages[:min(len(messages), most)] {
@@ -99,12 +100,12 @@ func neverGot(messages []Message) string {
 	return ", and never got " + english.WordSeries(words, "or")
 }
 
-func (t *Trace) explainDisorder() []string {
+func explainDisorder(t *counterexamples.Trace) []string {
 	if t.Needs == 0 || t.Settings.Network != model.Unordered {
 		return nil
 	}
-	channels := map[[2]model.Node][]Message{}
-	send := func(sends []Message) {
+	channels := map[[2]model.Node][]counterexamples.Message{}
+	send := func(sends []counterexamples.Message) {
 		for _, m := range sends {
 			channels[[2]model.Node{m.From, m.To}] = append(channels[[2]model.Node{m.From, m.To}], m)
 		}
@@ -112,9 +113,9 @@ func (t *Trace) explainDisorder() []string {
 	send(t.Sends)
 	for i, step := range t.Steps {
 		link := [2]model.Node{step.Peer, step.Node}
-		at := slices.IndexFunc(channels[link], func(m Message) bool { return m.ID == step.Message })
-		switch kind := step.kind(); {
-		case at > 0 && step.receives():
+		at := slices.IndexFunc(channels[link], func(m counterexamples.Message) bool { return m.ID == step.Message })
+		switch kind := step.Event(); {
+		case at > 0 && receives(step):
 			return []string{fmt.Sprintf("In step %d, %v's %s overtook its earlier %s to %v; the protocol assumes a %v network.",
 				i+1, step.Peer, channels[link][at].Text, channels[link][0].Text, step.Node, t.Needs)}
 		case at >= 0 && kind != model.Duplicate:

@@ -1,4 +1,4 @@
-package counterexamples
+package tracing
 
 import (
 	"fmt"
@@ -28,8 +28,7 @@ type StepError struct {
 	More       int
 }
 
-// Error has one line that names the cause, and then one for each candidate.
-func (e *StepError) Error() string {
+func (e *StepError) subject() string {
 	head := quote(e.Words)
 	if e.Step > 0 {
 		head = fmt.Sprintf("step %d, %s,", e.Step, head)
@@ -37,17 +36,28 @@ func (e *StepError) Error() string {
 	if e.Line > 0 {
 		head = fmt.Sprintf("line %d: %s", e.Line, head)
 	}
-	reason := ""
-	if e.Reason != "" {
-		reason = ": " + e.Reason
-	}
+	return head
+}
+
+// Cause says in one line what is wrong, without the candidates.
+func (e *StepError) Cause() string {
+	head := e.subject()
 	switch {
 	case e.Ambiguous:
-		head += " could be any of these:"
-	case len(e.Candidates) == 0:
-		head += " cannot happen" + reason + ". Nothing more can."
-	default:
-		head += " cannot happen" + reason + ". These could:"
+		return head + " could be several steps."
+	case e.Reason != "":
+		return head + " cannot happen: " + e.Reason + "."
+	}
+	return head + " cannot happen."
+}
+
+// Error has the cause, and then a line for each candidate.
+func (e *StepError) Error() string {
+	head := e.Cause() + " These could:"
+	if e.Ambiguous {
+		head = e.subject() + " could be any of these:"
+	} else if len(e.Candidates) == 0 {
+		head = e.Cause() + " Nothing more can."
 	}
 	lines := append([]string{head}, e.Candidates...)
 	if e.More > 0 {

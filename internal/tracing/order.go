@@ -1,6 +1,7 @@
-package counterexamples
+package tracing
 
 import (
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -10,11 +11,11 @@ import (
 //
 // Each node keeps its own order, and so each channel that of its sends and of its
 // deliveries: a step's Index stays right.
-func (t *Trace) readingOrder(steps []system.Step) []system.Step {
+func readingOrder(t *counterexamples.Trace, steps []system.Step) []system.Step {
 	arranged := make([]system.Step, 0, len(t.Steps))
 	start := 0
 	for end := range t.Steps {
-		if !t.isFixed(end) {
+		if !isFixed(t, end) {
 			continue
 		}
 		for _, i := range causeThenEffect(t.Steps[start : end+1]) {
@@ -27,15 +28,15 @@ func (t *Trace) readingOrder(steps []system.Step) []system.Step {
 
 // isFixed reports whether no step may move past step i: the last, the first of
 // the cycle, and any that decides whether messages to a node vanish.
-func (t *Trace) isFixed(i int) bool {
-	kind := t.Steps[i].kind()
+func isFixed(t *counterexamples.Trace, i int) bool {
+	kind := t.Steps[i].Event()
 	return i == len(t.Steps)-1 || i == len(t.Steps)-t.Cycle ||
 		kind == model.Crash || kind == model.Restart || kind == model.Leave || kind == model.Join
 }
 
 // causeThenEffect returns an order for the steps in which each is put off until
 // another needs it. The last stays last.
-func causeThenEffect(steps []Step) (order []int) {
+func causeThenEffect(steps []counterexamples.Step) (order []int) {
 	// A step needs the one before it at its node, and then its cause.
 	needs, needed := make([][]int, len(steps)), make([]bool, len(steps))
 	latest, sender := map[model.Node]int{}, map[int]int{}
@@ -47,7 +48,7 @@ func causeThenEffect(steps []Step) (order []int) {
 		}
 		earlier, exists := latest[step.Node]
 		need(earlier, exists)
-		if earlier, exists = sender[step.Message]; step.prompted() {
+		if earlier, exists = sender[step.Message]; prompted(step) {
 			earlier, exists = latest[step.Peer]
 			latest[step.Peer] = i // which must still be as it was when it prompted
 		}

@@ -1,8 +1,9 @@
-package counterexamples
+package tracing
 
 import (
 	"errors"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
@@ -21,7 +22,7 @@ func newPlayer(sys *system.System, judged ...properties.Property) *player {
 var errOutOfBounds = errors.New("the run leaves the protocol's bounds")
 
 // take adds an enabled step to t. Its error is a mistake, or errOutOfBounds.
-func (p *player) take(t *Trace, step system.Step) error {
+func (p *player) take(t *counterexamples.Trace, step system.Step) error {
 	if err := p.write(t, step); err != nil {
 		return err
 	}
@@ -37,9 +38,9 @@ func (p *player) checkBounds() error {
 }
 
 // write does an enabled step and appends it to t, even if it fails.
-func (p *player) write(t *Trace, step system.Step) error {
+func (p *player) write(t *counterexamples.Trace, step system.Step) error {
 	w := p.w
-	taken := Step{Text: Describe(w, step), Kind: step.Kind.String(), Node: step.Node, Peer: step.Peer}
+	taken := counterexamples.Step{Text: Describe(w, step), Kind: step.Kind.String(), Node: step.Node, Peer: step.Peer}
 	if system.Consumes(step.Kind) {
 		taken.Message = w.Channel(step.Peer, step.Node)[step.Index].ID
 	}

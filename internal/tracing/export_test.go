@@ -1,18 +1,19 @@
-package counterexamples
+package tracing
 
 import (
 	"fmt"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
-func (t *Trace) ReadingOrder(steps []system.Step) []system.Step { return t.readingOrder(steps) }
+var ReadingOrder = readingOrder
 
 var ShrinkWithEffort = shrink
 
 // Transcribe puts steps in words, and heeds no property and no bound.
-func Transcribe(sys *system.System, steps []system.Step) (*Trace, error) {
+func Transcribe(sys *system.System, steps []system.Step) (*counterexamples.Trace, error) {
 	game := newPlayer(sys)
 	t := begin(game.w, properties.Property{})
 	t.ByHand = true

@@ -1,4 +1,4 @@
-package counterexamples_test
+package tracing_test
 
 import (
 	"reflect"
@@ -6,9 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -18,7 +18,7 @@ func TestAWalkIsJudgedAsAReplay(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := rapid.SampledFrom([]system.Protocol{ring, voting, lamport}).Draw(t, "protocol")
 		sys, judged := must(system.New(p, model.Settings{Nodes: 2, Rounds: model.Rounds{2}, Network: model.Unordered})), must(properties.Select(p))
-		walks := []*counterexamples.Walk{must(counterexamples.NewWalk(t.Context(), sys, judged, nil))}
+		walks := []*tracing.Walk{must(tracing.NewWalk(t.Context(), sys, judged, nil))}
 		for range 12 {
 			from := walks[max(0, len(walks)-rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "back"))]
 			if choices := from.World.Steps(true); len(choices) > 0 {
@@ -26,7 +26,7 @@ func TestAWalkIsJudgedAsAReplay(t *testing.T) {
 			}
 		}
 		for _, walk := range walks {
-			want := must(must(counterexamples.Transcribe(sys, walk.Steps)).Script().Replay(t.Context(), sys, judged))
+			want := must(tracing.ScriptOf(must(tracing.Transcribe(sys, walk.Steps))).Replay(t.Context(), sys, judged))
 			if violations += len(want.Violations); !reflect.DeepEqual(&walk.Outcome, want) {
 				t.Fatalf("the walk has %+v, the replay %+v", walk.Outcome, want)
 			}
@@ -39,7 +39,7 @@ func TestAWalkIsJudgedAsAReplay(t *testing.T) {
 
 func TestAWalkDoesNotGoOverItsStepsAgain(t *testing.T) {
 	sys := must(system.New(ring, unbounded))
-	walk := must(counterexamples.NewWalk(t.Context(), sys, must(properties.Select(ring)), nil))
+	walk := must(tracing.NewWalk(t.Context(), sys, must(properties.Select(ring)), nil))
 	take := func() { walk = must(walk.Take(t.Context(), walk.World.Steps(false)[0])) }
 	early := testing.AllocsPerRun(100, take)
 	for range 500 {

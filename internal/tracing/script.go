@@ -1,4 +1,4 @@
-package counterexamples
+package tracing
 
 import (
 	"errors"
@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 )
 
 // maxTypedLine, in bytes, is far more than a step and its note need.
@@ -20,11 +22,11 @@ type Script struct {
 	prompts bool
 }
 
-// Script returns the trace's steps.
-func (t *Trace) Script() Script {
-	s, messages := Script{cycle: t.Cycle, prompts: t.Property == Mistake}, t.messages()
+// ScriptOf returns the trace's steps.
+func ScriptOf(t *counterexamples.Trace) Script {
+	s, messages := Script{cycle: t.Cycle, prompts: t.Property == counterexamples.Mistake}, t.Messages()
 	for _, step := range t.Steps {
-		s.phrases = append(s.phrases, phrase{words: step.Text, kind: step.kind(), node: step.Node, peer: step.Peer, saved: new(messages[step.Message])})
+		s.phrases = append(s.phrases, phrase{words: step.Text, kind: step.Event(), node: step.Node, peer: step.Peer, saved: new(messages[step.Message])})
 	}
 	return s
 }
@@ -52,8 +54,8 @@ func ParseScript(text []byte) (s Script, err error) {
 			return Script{}, fmt.Errorf("line %d: a trace can have only one cycle", number)
 		case marksCycle:
 			stem = len(s.phrases)
-		case len(s.phrases) == MaxSteps:
-			return Script{}, errTooLong
+		case len(s.phrases) == tracefile.MaxSteps:
+			return Script{}, tracefile.ErrTooLong
 		default:
 			ph, err := parsePhrase(line)
 			if err != nil {
@@ -67,7 +69,7 @@ func ParseScript(text []byte) (s Script, err error) {
 	case len(s.phrases) == 0:
 		return Script{}, errors.New("there are no steps")
 	case stem == len(s.phrases):
-		return Script{}, fmt.Errorf("there are no steps after %q", cycleMark)
+		return Script{}, fmt.Errorf("there are no steps after %q", "repeat for ever:")
 	case stem >= 0:
 		s.cycle = len(s.phrases) - stem
 	}

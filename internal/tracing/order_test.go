@@ -1,4 +1,4 @@
-package counterexamples_test
+package tracing_test
 
 import (
 	"fmt"
@@ -11,14 +11,15 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
 func recorded(p system.Protocol, settings model.Settings, property, steps string, cycle int) *counterexamples.Trace {
 	sys := must(system.New(p, settings))
-	run := counterexamples.Run{Steps: must(script(steps).Follow(sys)), Cycle: cycle}
-	return must(counterexamples.Record(sys, must(properties.Select(p, property))[0], run))
+	run := tracing.Run{Steps: must(script(steps).Follow(sys)), Cycle: cycle}
+	return must(tracing.Record(sys, must(properties.Select(p, property))[0], run))
 }
 
 func TestCauseSitsNextToEffect(t *testing.T) {
@@ -68,8 +69,8 @@ func TestReadingOrderAvoidsStatesThatDiffer(t *testing.T) {
 func TestReadingOrderIsTheSameRun(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sys, steps := drawRun(t, true)
-		given := must(counterexamples.Transcribe(sys, steps))
-		arranged := must(counterexamples.Transcribe(sys, given.ReadingOrder(steps)))
+		given := must(tracing.Transcribe(sys, steps))
+		arranged := must(tracing.Transcribe(sys, tracing.ReadingOrder(given, steps)))
 		story := func(trace *counterexamples.Trace, node model.Node) (told []any) {
 			for _, step := range trace.Steps {
 				if step.Node == node {
@@ -87,7 +88,7 @@ func TestReadingOrderIsTheSameRun(t *testing.T) {
 func BenchmarkRecord(b *testing.B) {
 	for _, n := range []int{10, 100} {
 		sys := must(system.New(voting, model.Settings{Nodes: n}))
-		var run counterexamples.Run
+		var run tracing.Run
 		for _, node := range sys.Nodes() {
 			run.Steps = append(run.Steps, system.Step{Kind: model.Request, Node: node})
 		}
@@ -99,10 +100,10 @@ func BenchmarkRecord(b *testing.B) {
 		deadlock := must(properties.Select(voting, "deadlock"))[0]
 		b.Run(fmt.Sprint(len(run.Steps), " steps"), func(b *testing.B) {
 			for b.Loop() {
-				must(counterexamples.Record(sys, deadlock, run))
+				must(tracing.Record(sys, deadlock, run))
 			}
 		})
-		trace := must(counterexamples.Record(sys, deadlock, run))
+		trace := must(tracing.Record(sys, deadlock, run))
 		b.Run(fmt.Sprint(len(run.Steps), " steps saved and replayed"), func(b *testing.B) {
 			for b.Loop() {
 				replayOf(b, must(counterexamples.Parse(fileOf(trace))), voting)

@@ -1,4 +1,4 @@
-package counterexamples_test
+package tracing_test
 
 import (
 	"regexp"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -38,7 +39,7 @@ func TestMatch(t *testing.T) {
 		"P3 request":                             "P3 requests",
 		"P3 requests prompted by p2":             "P3 requests, prompted by P2",
 	} {
-		if step, err := counterexamples.Match(unordered, words, true); err != nil || counterexamples.Describe(unordered, step) != want {
+		if step, err := tracing.Match(unordered, words, true); err != nil || tracing.Describe(unordered, step) != want {
 			t.Errorf("%q: got %v, %v", words, step, err)
 		}
 	}
@@ -55,12 +56,12 @@ func TestMatch(t *testing.T) {
 		"P1 -> P2":               "is not a step",
 		"P0 exits":               "is not a node",
 	} {
-		_, err := counterexamples.Match(unordered, words, true)
+		_, err := tracing.Match(unordered, words, true)
 		wantError(t, err, want)
 	}
-	_, err := counterexamples.Match(unordered, "P3 requests, prompted by P1", false)
+	_, err := tracing.Match(unordered, "P3 requests, prompted by P1", false)
 	wantError(t, err, "only while fifo is checked")
-	_, err = counterexamples.Match(worldAfter(lamport, model.Settings{Nodes: 3}, steps), "P2 <- P1 REPLY", true)
+	_, err = tracing.Match(worldAfter(lamport, model.Settings{Nodes: 3}, steps), "P2 <- P1 REPLY", true)
 	wantError(t, err, "on a fifo network, REQUEST ts=1 is the next from P1 to P2")
 }
 
@@ -72,7 +73,7 @@ func TestParseScriptRefuses(t *testing.T) {
 		"repeat\nP1 requests\nREPEAT":    "line 3: a trace can have only one cycle",
 		"P1 " + strings.Repeat("x", 2e6): "line 1 is longer than the limit",
 	} {
-		_, err := counterexamples.ParseScript([]byte(text))
+		_, err := tracing.ParseScript([]byte(text))
 		wantError(t, err, want)
 	}
 }
@@ -99,13 +100,13 @@ var reportedStep = regexp.MustCompile(`(?m)^ +(\d|#|repeat).*\n`)
 func TestReportsAndFilesGiveBackTheRun(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sys, steps := drawRun(t, true)
-		trace := must(counterexamples.Transcribe(sys, steps))
+		trace := must(tracing.Transcribe(sys, steps))
 		pasted := strings.Join(reportedStep.FindAllString(textOf(trace), -1), "")
-		for how, s := range map[string]counterexamples.Script{
-			"pasted": must(counterexamples.ParseScript([]byte(pasted))),
-			"saved":  must(counterexamples.Parse(fileOf(trace))).Script(),
+		for how, s := range map[string]tracing.Script{
+			"pasted": must(tracing.ParseScript([]byte(pasted))),
+			"saved":  tracing.ScriptOf(must(counterexamples.Parse(fileOf(trace)))),
 		} {
-			if again, err := s.Follow(sys); err != nil || wordsOf(must(counterexamples.Transcribe(sys, again))) != wordsOf(trace) {
+			if again, err := s.Follow(sys); err != nil || wordsOf(must(tracing.Transcribe(sys, again))) != wordsOf(trace) {
 				t.Fatalf("%s, this reads as %v, %v:\n%s", how, again, err, pasted)
 			}
 		}
@@ -116,7 +117,7 @@ func FuzzParseScript(f *testing.F) {
 	f.Add("1. p1 REQUESTS # first\r\nS1<-p1 request (lost)\nrepeat for ever:\nP2 requests, prompted by P1\nP1 timer\nP2 ← P1 stamp=0")
 	sys := must(system.New(system.Of(busybody{}), model.Settings{Nodes: 3, Faults: everyFault}))
 	f.Fuzz(func(t *testing.T, text string) {
-		s, err := counterexamples.ParseScript([]byte(text))
+		s, err := tracing.ParseScript([]byte(text))
 		if err == nil {
 			_, err = s.Follow(sys)
 		}

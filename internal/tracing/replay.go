@@ -1,4 +1,4 @@
-package counterexamples
+package tracing
 
 import (
 	"context"
@@ -7,14 +7,15 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/find"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
-// System returns today's code under the trace's options and settings, with the rule
+// SystemOf returns today's code under the trace's options and settings, with the rule
 // for its Find, if it has one.
-func (t *Trace) System(ctx context.Context, p system.Protocol) (sys *system.System, err error) {
+func SystemOf(ctx context.Context, t *counterexamples.Trace, p system.Protocol) (sys *system.System, err error) {
 	p = p.WithoutOptions()
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
 		if p, err = p.WithOption(name, t.Options[name]); err != nil {
@@ -33,14 +34,14 @@ func (t *Trace) System(ctx context.Context, p system.Protocol) (sys *system.Syst
 // Judges returns what a replay of the trace is judged by: its own property first,
 // and then those checked by default, so that a fix cannot trade one bug for another.
 // Many a sound lock does not promise fifo, so that is left out, unless the trace is
-// about it or about nothing. The protocol is that of [Trace.System].
-func (t *Trace) Judges(p system.Protocol) ([]properties.Property, error) {
+// about it or about nothing. The protocol is that of [SystemOf].
+func Judges(t *counterexamples.Trace, p system.Protocol) ([]properties.Property, error) {
 	defaults, err := properties.Select(p)
 	if err != nil || t.Property == "" {
 		return defaults, err
 	}
 	var names []string
-	if t.Property != Mistake {
+	if t.Property != counterexamples.Mistake {
 		names = append(names, t.Property)
 	} else if t.Checking != "" {
 		names = append(names, t.Checking)
@@ -56,10 +57,10 @@ func (t *Trace) Judges(p system.Protocol) ([]properties.Property, error) {
 // An Outcome is what came of following a [Script].
 type Outcome struct {
 	// Run has every step that was taken, and no Property.
-	Run *Trace
+	Run *counterexamples.Trace
 	// Violations has a trace for each property violated, in the order given, up to
-	// the step that first violates it. A [Mistake], which ends the run, comes first.
-	Violations []*Trace
+	// the step that first violates it. A [counterexamples.Mistake], which ends the run, comes first.
+	Violations []*counterexamples.Trace
 	// Stuck says why the script could not be followed to its end, if it could not:
 	// a [*StepError], a step out of bounds, or a cycle that is none.
 	Stuck error
@@ -237,6 +238,6 @@ func (r *referee) conclude() {
 		}
 	}
 	if r.mistake != nil {
-		r.Violations = slices.Insert(r.Violations, 0, new(*r.Run).blame(r.mistake, r.checking))
+		r.Violations = slices.Insert(r.Violations, 0, blame(new(*r.Run), r.mistake, r.checking))
 	}
 }

@@ -1,10 +1,11 @@
-package counterexamples
+package tracing
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -25,17 +26,17 @@ type Run struct {
 
 // Record replays a run and puts it in words. It fails unless the run ends by
 // violating the property, or in a fault of the protocol's code: then the trace's
-// Property is [Mistake]. Independent steps are put in the order that reads best.
-func Record(sys *system.System, p properties.Property, run Run) (*Trace, error) {
+// Property is [counterexamples.Mistake]. Independent steps are put in the order that reads best.
+func Record(sys *system.System, p properties.Property, run Run) (*counterexamples.Trace, error) {
 	t, err := record(sys, p, run, false)
 	if err != nil || run.ByHand {
 		return t, err
 	}
-	run.Steps, run.Cycle = t.readingOrder(run.Steps), t.Cycle
+	run.Steps, run.Cycle = readingOrder(t, run.Steps), t.Cycle
 	// Each node ends in the same state, but the states on the way are new ones.
 	arranged, err := record(sys, p, run, true)
 	if err != nil || arranged.Property != t.Property || len(arranged.Steps) != len(t.Steps) ||
-		t.Property == Mistake && !slices.Equal(arranged.Explanation, t.Explanation) {
+		t.Property == counterexamples.Mistake && !slices.Equal(arranged.Explanation, t.Explanation) {
 		return t, nil
 	}
 	return arranged, nil
@@ -43,7 +44,7 @@ func Record(sys *system.System, p properties.Property, run Run) (*Trace, error) 
 
 // record keeps the order of the steps. If first is set, it also fails if the
 // property is violated before the last of them.
-func record(sys *system.System, p properties.Property, run Run, first bool) (*Trace, error) {
+func record(sys *system.System, p properties.Property, run Run, first bool) (*counterexamples.Trace, error) {
 	game := newPlayer(sys, p)
 	t := begin(game.w, p)
 	t.Shortest, t.Cycle, t.ByHand = run.Shortest, run.Cycle, run.ByHand
@@ -75,13 +76,13 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 	}
 	switch {
 	case isMistake(err):
-		t.blame(err, p)
+		blame(t, err, p)
 	case err != nil:
 		return nil, fmt.Errorf("the %s trace: %w", p.Name, err)
 	case starved.Len() > 0:
-		t.Explanation = t.explainCycle(sys, starved)
+		t.Explanation = explainCycle(t, sys, starved)
 	case violated:
-		t.Explanation = t.explain(p, game.w)
+		t.Explanation = explain(t, p, game.w)
 	default:
 		return nil, fmt.Errorf("the trace does not violate %s", p.Name)
 	}
@@ -90,11 +91,11 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*Tr
 
 func isMistake(err error) bool { return errors.As(err, new(*system.Mistake)) }
 
-func begin(w *system.World, p properties.Property) *Trace {
+func begin(w *system.World, p properties.Property) *counterexamples.Trace {
 	sys := w.System()
-	t := &Trace{
-		Format: formatVersion, Tool: "dmxcheck " + version.Number, Protocol: sys.About().Name, Package: sys.Protocol().Package(),
-		Options: sys.Protocol().ChangedOptions(), Settings: sys.Settings(), Property: p.Name, Says: p.Says, Steps: []Step{},
+	t := &counterexamples.Trace{
+		Format: 1, Tool: "dmxcheck " + version.Number, Protocol: sys.About().Name, Package: sys.Protocol().Package(),
+		Options: sys.Protocol().ChangedOptions(), Settings: sys.Settings(), Property: p.Name, Says: p.Says, Steps: []counterexamples.Step{},
 	}
 	if p.Rule != nil {
 		t.Find = p.Rule.Find
@@ -113,29 +114,29 @@ func begin(w *system.World, p properties.Property) *Trace {
 			}
 		}
 	}
-	slices.SortFunc(t.Sends, func(a, b Message) int { return a.ID - b.ID })
+	slices.SortFunc(t.Sends, func(a, b counterexamples.Message) int { return a.ID - b.ID })
 	return t
 }
 
 // blame keeps the rule that was being checked, if any, so that a replay asks it again.
-func (t *Trace) blame(mistake error, checking properties.Property) *Trace {
+func blame(t *counterexamples.Trace, mistake error, checking properties.Property) *counterexamples.Trace {
 	if checking.Rule != nil {
 		t.Checking, t.Find = checking.Name, checking.Rule.Find
 	}
-	t.Property, t.Says, t.Cycle, t.Explanation = Mistake, "", 0, []string{mistake.Error() + "."}
+	t.Property, t.Says, t.Cycle, t.Explanation = counterexamples.Mistake, "", 0, []string{mistake.Error() + "."}
 	return t
 }
 
-func stateOf(w *system.World, node model.Node) NodeState {
+func stateOf(w *system.World, node model.Node) counterexamples.NodeState {
 	l := w.Local(node)
-	state := NodeState{Node: node, Phase: l.Phase.String(), Clock: l.Clock}
+	state := counterexamples.NodeState{Node: node, Phase: l.Phase.String(), Clock: l.Clock}
 	state.Timers = append(state.Timers, l.Timers...)
 	for _, f := range l.Vars.Fields() {
-		state.Vars = append(state.Vars, Variable{f.Name, f.Value, f.IsZero})
+		state.Vars = append(state.Vars, counterexamples.Variable{Name: f.Name, Value: f.Value, Zero: f.IsZero})
 	}
 	return state
 }
 
-func messageOf(m system.Message, id int) Message {
-	return Message{ID: id, From: m.From, To: m.To, Text: printable.Line(m.Text()), Stamp: m.Stamp, Notice: m.IsNotice()}
+func messageOf(m system.Message, id int) counterexamples.Message {
+	return counterexamples.Message{ID: id, From: m.From, To: m.To, Text: printable.Line(m.Text()), Stamp: m.Stamp, Notice: m.IsNotice()}
 }

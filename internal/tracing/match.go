@@ -1,4 +1,4 @@
-package counterexamples
+package tracing
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -36,7 +37,7 @@ type phrase struct {
 	// line is where the words were typed.
 	line int
 	// saved is the message of a saved step, or the zero Message; nil if the step was typed.
-	saved *Message
+	saved *counterexamples.Message
 }
 
 var (

@@ -1,4 +1,4 @@
-package counterexamples
+package tracing
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -16,62 +17,62 @@ import (
 
 // explain says why the state that the trace has led to violates a property. It
 // cannot know what a message means, so it states only what the steps show.
-func (t *Trace) explain(p properties.Property, w *system.World) (lines []string) {
+func explain(t *counterexamples.Trace, p properties.Property, w *system.World) (lines []string) {
 	switch {
 	case t.Find != "" && len(t.Steps) == 0:
 		lines = []string{"The expression is true at the start."}
 	case t.Find != "":
-		lines = append([]string{fmt.Sprintf("Step %d makes the expression true.", len(t.Steps))}, t.explainLastStep()...)
+		lines = append([]string{fmt.Sprintf("Step %d makes the expression true.", len(t.Steps))}, explainLastStep(t)...)
 	case p.Rule != nil:
 		lines = []string{fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name))}
-		lines = append(lines, t.explainLastStep()...)
+		lines = append(lines, explainLastStep(t)...)
 	case p.Name == properties.Mutex:
-		lines = t.explainCrowd(w.In(model.Critical))
+		lines = explainCrowd(t, w.In(model.Critical))
 	case p.Name == properties.Linearizable:
 		lines = []string{fmt.Sprintf("The history of calls is not linearizable: %v. (Client i is Pi.)", properties.Linearize(w))}
 	case p.Name == properties.FIFO:
-		lines = t.explainOvertaking(w)
+		lines = explainOvertaking(t, w)
 	default:
-		lines = t.explainDeadlock(w.In(model.Waiting))
+		lines = explainDeadlock(t, w.In(model.Waiting))
 	}
-	return append(lines, t.mishaps()...)
+	return append(lines, mishaps(t)...)
 }
 
 // explainLastStep shows what changed as a rule was broken.
-func (t *Trace) explainLastStep() (lines []string) {
+func explainLastStep(t *counterexamples.Trace) (lines []string) {
 	if len(t.Steps) == 0 {
 		return nil
 	}
-	earlier, last := Trace{Settings: t.Settings, Nodes: t.Nodes, Steps: t.Steps[:len(t.Steps)-1]}, t.Steps[len(t.Steps)-1]
-	for _, v := range changes(earlier.Final()[t.index(last.Node)], last.After) {
-		lines = append(lines, fmt.Sprintf("In step %d, %v's %s goes from %s to %s.", len(t.Steps), last.Node, v.Name, v.was, v.Value))
+	earlier, last := counterexamples.Trace{Settings: t.Settings, Nodes: t.Nodes, Steps: t.Steps[:len(t.Steps)-1]}, t.Steps[len(t.Steps)-1]
+	for _, v := range last.After.Changes(earlier.Final()[t.Index(last.Node)]) {
+		lines = append(lines, fmt.Sprintf("In step %d, %v's %s goes from %s to %s.", len(t.Steps), last.Node, v.Name, v.Was, v.Value))
 	}
 	return lines
 }
 
-func (t *Trace) explainCrowd(inside model.Set) []string {
+func explainCrowd(t *counterexamples.Trace, inside model.Set) []string {
 	var entries []string
 	for node := range inside.All() {
-		request := t.lastRequest(node)
-		entry := request + slices.IndexFunc(t.Steps[request:], func(s Step) bool { return s.Node == node && s.After.is(model.Critical) })
+		request := lastRequest(t, node)
+		entry := request + slices.IndexFunc(t.Steps[request:], func(s counterexamples.Step) bool { return s.Node == node && s.After.Is(model.Critical) })
 		entries = append(entries, fmt.Sprintf("%v since step %d", node, entry+1))
 	}
 	return []string{fmt.Sprintf("%s are in the critical section together: %s.", names(inside, "and"), english.WordSeries(entries, "and"))}
 }
 
-func (t *Trace) explainOvertaking(w *system.World) (lines []string) {
+func explainOvertaking(t *counterexamples.Trace, w *system.World) (lines []string) {
 	for node := range w.In(model.Critical).All() {
 		for victim := range w.Ahead(node).All() {
-			earlier, later := t.lastRequest(victim), t.lastRequest(node)
+			earlier, later := lastRequest(t, victim), lastRequest(t, node)
 			lines = append(lines, fmt.Sprintf(
 				"%v overtook %v: it is inside while %v still waits, though %v's request (step %d) happened before %v's (step %d).",
 				node, victim, victim, victim, earlier+1, node, later+1))
-			if between := t.chain(earlier, later); len(between) > 0 {
+			if between := chain(t, earlier, later); len(between) > 0 {
 				lines = append(lines, fmt.Sprintf("The one leads to the other by way of %s.", stepNumbers(between)))
 			}
 		}
 	}
-	if sys := w.System(); slices.ContainsFunc(t.Steps, Step.prompted) {
+	if sys := w.System(); slices.ContainsFunc(t.Steps, prompted) {
 		lines = append(lines, "A prompt is a word between applications, outside the protocol; -prompts=false rules those out.")
 		if vars, _ := sys.Protocol().Types(); !sys.About().Clocked && !sys.Protocol().IsPrompter() && mayCount(vars, nil) {
 			lines = append(lines, "If the protocol keeps a clock of its own, give it a Prompted method, so that a prompt carries that clock.")
@@ -99,13 +100,13 @@ func mayCount(t reflect.Type, inside []reflect.Type) bool {
 
 // chain returns the steps that carry word of one step to a later one, which it
 // happened before.
-func (t *Trace) chain(first, last int) (between []int) {
+func chain(t *counterexamples.Trace, first, last int) (between []int) {
 	// The step in which a node got word, the same for a message's sender, and each such step's source.
 	heard, carried, source := map[model.Node]int{t.Steps[first].Node: first}, map[int]int{}, map[int]int{}
 	for i := first; i <= last; i++ {
 		step := t.Steps[i]
 		from, told := carried[step.Message]
-		if told = told && step.receives(); step.prompted() {
+		if told = told && receives(step); prompted(step) {
 			from, told = heard[step.Peer]
 		}
 		if _, knew := heard[step.Node]; told && !knew {
@@ -126,20 +127,20 @@ func (t *Trace) chain(first, last int) (between []int) {
 	return between
 }
 
-func (t *Trace) lastRequest(node model.Node) int {
+func lastRequest(t *counterexamples.Trace, node model.Node) int {
 	for i, step := range slices.Backward(t.Steps) {
-		if step.Node == node && step.kind() == model.Request {
+		if step.Node == node && step.Event() == model.Request {
 			return i
 		}
 	}
 	return 0
 }
 
-func (t *Trace) explainCycle(sys *system.System, starved model.Set) []string {
+func explainCycle(t *counterexamples.Trace, sys *system.System, starved model.Set) []string {
 	first := len(t.Steps) - t.Cycle
 	var served model.Set
 	for _, step := range t.Steps[first:] {
-		if step.After.is(model.Critical) {
+		if step.After.Is(model.Critical) {
 			served.Add(step.Node)
 		}
 	}
@@ -154,7 +155,7 @@ func (t *Trace) explainCycle(sys *system.System, starved model.Set) []string {
 	if sys.Renumbers() {
 		lines = append(lines, "Timestamps may grow from one lap to the next, but they compare in the same way.")
 	}
-	return append(lines, t.mishaps()...)
+	return append(lines, mishaps(t)...)
 }
 
 func wait(nodes model.Set) string {
@@ -177,3 +178,8 @@ func stepNumbers(indexes []int) string {
 	}
 	return english.PluralWord(len(numbers), "step", "") + " " + english.WordSeries(numbers, "and")
 }
+
+// receives reports whether the step hands its node a message or a notice.
+func receives(s counterexamples.Step) bool { return s.Message != 0 && s.Event() != model.Drop }
+
+func prompted(s counterexamples.Step) bool { return s.Peer != 0 && s.Event() == model.Request }

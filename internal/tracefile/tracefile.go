@@ -1,0 +1,33 @@
+// Package tracefile has what saved traces and typed steps share: their limits, and how they are read.
+package tracefile
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/dmxcheck/dmxcheck/internal/textfile"
+)
+
+// The limits of a trace, saved or typed.
+const (
+	MaxSteps = 200_000
+	MaxBytes = 128 << 20
+)
+
+// The errors for a trace past a limit.
+var (
+	ErrTooLong  = fmt.Errorf("the trace is longer than the limit of %s steps", humanize.Comma(MaxSteps))
+	ErrTooLarge = fmt.Errorf("the trace is larger than the limit of %s", humanize.IBytes(MaxBytes))
+)
+
+// ReadText reads a saved or typed trace as UTF-8, or as its byte order mark says.
+func ReadText(r io.Reader) ([]byte, error) { return textfile.ReadAll(r, MaxBytes, ErrTooLarge) }
+
+// IsSaved tells the text of a saved trace, even a damaged one, from typed steps.
+func IsSaved(text []byte) bool { return OpensObject(text) || bytes.Contains(text, []byte("\n{")) }
+
+// OpensObject reports whether the text starts as a JSON object does.
+func OpensObject(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) }
