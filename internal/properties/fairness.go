@@ -22,7 +22,9 @@ func dutyOf(w *system.World, step system.Step) duty {
 	d := duty{step: step}
 	if system.Consumes(step.Kind) {
 		envelope := w.Channel(step.Peer, step.Node)[step.Index]
-		d.step.Index, d.message, d.id = 0, string(envelope.AppendKey(nil)), envelope.ID
+		d.step.Index = 0
+		d.message = string(envelope.AppendKey(nil))
+		d.id = envelope.ID
 	}
 	return d
 }
@@ -64,7 +66,8 @@ func Starved(start *system.World, cycle []system.Step) (model.Set, error) {
 	case len(cycle) == 0 || w.Fingerprint() != start.Fingerprint():
 		return model.Set{}, errors.New("the cycle does not return to the state where it began")
 	case len(pending) > 0:
-		return model.Set{}, fmt.Errorf("the cycle is unfair: it puts off a %v step at %v for ever", pending[0].step.Kind, pending[0].step.Node)
+		step := pending[0].step
+		return model.Set{}, fmt.Errorf("the cycle is unfair: it puts off a %v step at %v for ever", step.Kind, step.Node)
 	}
 	return starved, nil
 }

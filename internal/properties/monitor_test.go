@@ -23,10 +23,10 @@ func keyOf(sys *system.System, v system.View) (key []byte) {
 
 func TestMonitorShowsAScenarioTheStateBefore(t *testing.T) {
 	var seen []byte
-	spy := properties.Property{Rule: &system.Rule{Role: system.Scenario, Broken: func(m system.Moment) bool {
+	spy := properties.FromRule(system.Rule{Role: system.Scenario, Broken: func(m system.Moment) bool {
 		seen = keyOf(m.System, m.Before)
 		return true
-	}}}
+	}})
 	faults := model.Faults{Crashes: 1, Restarts: 1, Drops: 1, Duplicates: 1, Leaves: 1, Joins: 1}
 	for _, network := range []model.Network{model.Unordered, model.FIFO, model.Causal} {
 		sys, err := system.New(system.Of(protocols.Lamport{}), model.Settings{Nodes: 4, Rounds: model.Rounds{2}, Network: network, Faults: faults})

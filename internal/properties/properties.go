@@ -8,7 +8,6 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/system"
-	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // The names of the properties that every protocol has.
@@ -26,18 +25,45 @@ type Property struct {
 	Name string
 	// Says is what is true if the property holds.
 	Says string
-	// Rule is nil for a built-in property.
+	// Observes is what its verdict depends on. Code that treats properties differently
+	// goes by this, and not by the name.
+	Observes Aspects
+	// Rule judges a property that observes [States] or [Steps], and is otherwise nil.
 	Rule *system.Rule
 
 	byDefault bool
 }
 
 var builtIn = []Property{
-	{Name: Mutex, Says: "no two nodes are ever inside together", byDefault: true},
-	{Name: Deadlock, Says: "no node is ever left waiting with nothing more to happen", byDefault: true},
-	{Name: Starvation, Says: "on every fair run, every request is granted", byDefault: true},
-	{Name: FIFO, Says: "no request overtakes one that happened before it", byDefault: true},
-	{Name: Linearizable, Says: "porcupine can order the calls on the lock, and the increments of a counter that it guards"},
+	{
+		Name: Mutex, Observes: Holders, byDefault: true,
+		Says: "no two nodes are ever inside together",
+	},
+	{
+		Name: Deadlock, Observes: Deadlocks, byDefault: true,
+		Says: "no node is ever left waiting with nothing more to happen",
+	},
+	{
+		Name: Starvation, Observes: Deadlocks | Cycles, byDefault: true,
+		Says: "on every fair run, every request is granted",
+	},
+	{
+		Name: FIFO, Observes: Causality, byDefault: true,
+		Says: "no request overtakes one that happened before it",
+	},
+	{
+		Name: Linearizable, Observes: History,
+		Says: "porcupine can order the calls on the lock, and the increments of a counter that it guards",
+	},
+}
+
+// FromRule is the property that an invariant or a scenario states.
+func FromRule(rule system.Rule) Property {
+	p := Property{Name: rule.Name, Says: rule.Says, Observes: States, Rule: &rule, byDefault: rule.ByDefault}
+	if rule.Role == system.Scenario {
+		p.Observes = Steps
+	}
+	return p
 }
 
 // All lists the properties that a protocol can be checked for.
@@ -48,13 +74,14 @@ func All(p system.Protocol) ([]Property, error) {
 		case rule.Name == "":
 			return nil, fmt.Errorf("a rule of %s has no name", p.About().Name)
 		case rule.Name == "mistake":
-			return nil, errors.New("no rule may be called \"mistake\", which is how a trace says that the protocol's code failed")
+			return nil, errors.New(`no rule may be called "mistake", ` +
+				"which is how a trace says that the protocol's code failed")
 		case rule.Role == 0:
 			return nil, fmt.Errorf("rule %q must set exactly one of Always, Never and Within", rule.Name)
 		case slices.ContainsFunc(all, func(p Property) bool { return p.Name == rule.Name }):
 			return nil, fmt.Errorf("there are two properties called %q", rule.Name)
 		case rule.Role != system.Bound:
-			all = append(all, Property{rule.Name, rule.Says, &rule, rule.ByDefault})
+			all = append(all, FromRule(rule))
 		}
 	}
 	return all, nil
@@ -93,74 +120,4 @@ func Names(all []Property) []string {
 // Bounds lists the rules that keep a search within limits.
 func Bounds(p system.Protocol) []system.Rule {
 	return slices.DeleteFunc(p.Rules(), func(r system.Rule) bool { return r.Role != system.Bound })
-}
-
-// A Census is all that mutex and deadlock need to know of a state.
-type Census struct {
-	Waiting, Critical int
-	// Obliged is whether a delivery, an exit or a timer is enabled.
-	Obliged bool
-}
-
-// Crowded reports whether the state violates mutex.
-func (c Census) Crowded() bool { return c.Critical > 1 }
-
-// Stuck reports whether the state is a deadlock, which also violates starvation.
-func (c Census) Stuck() bool { return c.Waiting > 0 && !c.Obliged }
-
-func censusOf(w *system.World) Census {
-	return Census{w.In(model.Waiting).Len(), w.In(model.Critical).Len(), w.Obliged()}
-}
-
-// KnowsPrompts reports whether requests may be prompted while the property is checked.
-func (p Property) KnowsPrompts() bool { return p.Name == FIFO }
-
-// IsScenario reports whether the property judges steps, and not states.
-func (p Property) IsScenario() bool { return p.Rule != nil && p.Rule.Role == system.Scenario }
-
-// Violated judges the state that a step has led to; at the start of a run the
-// step is zero. Only a scenario needs the state before. Starvation can also be
-// violated by a cycle; see [Starved]. The only error is a [*system.Mistake].
-func (p Property) Violated(before *system.World, step system.Step, after *system.World) (bool, error) {
-	switch {
-	case p.IsScenario() && step.Kind == 0:
-		return false, nil
-	case p.IsScenario():
-		return p.judgeStep(before, new(before.Call(step)), after)
-	case p.Rule != nil:
-		return p.Rule.Judge(system.Moment{System: after.System(), After: after})
-	case p.Name == Mutex:
-		return censusOf(after).Crowded(), nil
-	case p.Name == Linearizable:
-		return Linearize(after) != nil, nil
-	case p.Name == FIFO:
-		return overtaker(after) != 0, nil
-	}
-	return censusOf(after).Stuck(), nil
-}
-
-func (p Property) judgeStep(before system.View, c *system.Call, after *system.World) (bool, error) {
-	return p.Rule.Judge(system.Moment{
-		System: after.System(), Kind: c.Kind, Node: c.Node, Message: c.Message, Timer: c.Timer, Before: before, After: after,
-	})
-}
-
-// OutOfBounds reports whether a state breaks one of the [Bounds].
-func OutOfBounds(bounds []system.Rule, w *system.World) (bool, error) {
-	for _, bound := range bounds {
-		if broken, err := bound.Judge(system.Moment{System: w.System(), After: w}); broken || err != nil {
-			return broken, err
-		}
-	}
-	return false, nil
-}
-
-// overtaker returns a node that is inside while an earlier request waits, if any.
-func overtaker(w *system.World) model.Node {
-	for node := range w.In(model.Critical).All() {
-		if w.Ahead(node).Len() > 0 {
-			return node
-		}
-	}
-	return 0
 }

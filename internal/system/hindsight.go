@@ -31,6 +31,9 @@ func (h *Hindsight) Local(n model.Node) Local {
 	return h.w.Local(n)
 }
 
+// Phase is as [World.Phase] was.
+func (h *Hindsight) Phase(n model.Node) model.Phase { return h.Local(n).Phase }
+
 // Inbox is as [World.Inbox] was.
 func (h *Hindsight) Inbox(to model.Node) []Message {
 	if to == h.Call.Node {

@@ -37,6 +37,8 @@ type Rule struct {
 // A View is a state of the whole system. A [*World] is one.
 type View interface {
 	Local(model.Node) Local
+	// Phase is that of Local. A rule that reads no more keeps more of the reduction.
+	Phase(model.Node) model.Phase
 	// Inbox is as [World.Inbox].
 	Inbox(to model.Node) []Message
 }
@@ -99,7 +101,7 @@ type typedView[S, M any] struct {
 }
 
 func (v typedView[S, M]) Nodes() model.Set               { return model.SetOf(v.sys.nodes...) }
-func (v typedView[S, M]) Phase(n model.Node) model.Phase { return v.view.Local(v.existing(n)).Phase }
+func (v typedView[S, M]) Phase(n model.Node) model.Phase { return v.view.Phase(v.existing(n)) }
 func (v typedView[S, M]) Vars(n model.Node) S            { return copyOut[S](v.view.Local(v.existing(n)).Vars) }
 
 func (v typedView[S, M]) InFlight(to model.Node) (events []model.Event[M]) {

@@ -113,6 +113,9 @@ func (w *World) System() *System { return w.sys }
 // Local is the state of one node.
 func (w *World) Local(n model.Node) Local { return w.locals[w.sys.Index(n)] }
 
+// Phase is that of one node.
+func (w *World) Phase(n model.Node) model.Phase { return w.locals[w.sys.Index(n)].Phase }
+
 // In returns the nodes in a phase.
 func (w *World) In(phase model.Phase) model.Set { return w.phases[phase] }
 

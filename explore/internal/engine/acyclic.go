@@ -43,7 +43,7 @@ func (e *Engine) Acyclic() bool {
 				}
 			}
 		}
-		unsent := func(st step) bool { return !sent[e.inputs.at(st.input).message] }
+		unsent := func(st step) bool { return !sent[e.inputs.At(st.input).message] }
 		if !keep(func(slot int) []step { return slices.DeleteFunc(candidates[slot], unsent) }) &&
 			!keep(func(slot int) []step { return onCycles(candidates[slot], len(e.sites[slot].locals)) }) {
 			return false

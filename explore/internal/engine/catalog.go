@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -20,15 +21,15 @@ type catalog struct {
 	// scenariosLookAround is set once one has read more than the node that steps.
 	scenariosLookAround atomic.Bool
 
-	mu      briefLock
+	mu      intern.SpinLock
 	stepper *system.Stepper
 	key     []byte
 
-	messages  list[message]
+	messages  intern.List[message]
 	messageOf map[string]id
-	parcels   list[[]id]
+	parcels   intern.List[[]id]
 	parcelOf  map[string]id
-	inputs    list[input]
+	inputs    intern.List[input]
 	inputOf   map[input]id
 
 	effects    *offheap.Array[effect]
@@ -37,7 +38,7 @@ type catalog struct {
 	postsOf    map[string]id
 	postsInUse int
 
-	orders  list[order]
+	orders  intern.List[order]
 	orderOf map[string]id
 }
 
@@ -92,7 +93,7 @@ func newCatalog(sys *system.System, watch Watch, meter *Meter) *catalog {
 		sys: sys, watch: watch, stepper: sys.NewStepper(),
 		messageOf: map[string]id{}, parcelOf: map[string]id{}, inputOf: map[input]id{},
 		effectOf: map[effect]id{}, postsOf: map[string]id{"": 0}, postsInUse: 1, orderOf: map[string]id{},
-		effects: offheap.New[effect](meter.reservation()), posts: offheap.New[post](meter.reservation()),
+		effects: offheap.New[effect](meter.Reservation()), posts: offheap.New[post](meter.Reservation()),
 	}
 	c.posts.Grow(1)
 	for slot, node := range sys.Nodes() {
@@ -121,11 +122,11 @@ func (c *catalog) messageLocked(m system.Message, tainted bool) id {
 	if c.sys.Renumbers() {
 		m.Renumbered(record.stamps.collect)
 	}
-	next := c.messages.last.Load() + 1
+	next := id(c.messages.Len()) + 1
 	for _, kind := range c.sys.Fates(nil, m) {
 		record.fates = append(record.fates, c.inputLocked(input{step: system.Step{Kind: kind, Node: m.To, Peer: m.From}, message: next}))
 	}
-	c.messageOf[record.key] = c.messages.add(record)
+	c.messageOf[record.key] = c.messages.Add(record)
 	return next
 }
 
@@ -138,7 +139,7 @@ func (c *catalog) input(in input) id {
 func (c *catalog) inputLocked(in input) id {
 	known, ok := c.inputOf[in]
 	if !ok {
-		known = c.inputs.add(in)
+		known = c.inputs.Add(in)
 		c.inputOf[in] = known
 	}
 	return known
@@ -146,7 +147,7 @@ func (c *catalog) inputLocked(in input) id {
 
 // postsLocked sorts messages into one parcel for each receiver.
 func (c *catalog) postsLocked(sends []id) id {
-	receiver := func(m id) int { return c.sys.Index(c.messages.at(m).To) }
+	receiver := func(m id) int { return c.sys.Index(c.messages.At(m).To) }
 	slices.SortStableFunc(sends, func(a, b id) int { return receiver(a) - receiver(b) })
 	c.key = appendIDs(c.key[:0], sends)
 	if known, ok := c.postsOf[string(c.key)]; ok {
@@ -162,7 +163,7 @@ func (c *catalog) postsLocked(sends []id) id {
 		}
 		key := string(appendIDs(nil, sends[:count]))
 		if c.parcelOf[key] == 0 {
-			c.parcelOf[key] = c.parcels.add(slices.Clone(sends[:count]))
+			c.parcelOf[key] = c.parcels.Add(slices.Clone(sends[:count]))
 		}
 		c.posts.Items[c.postsInUse] = post{id(slot), c.parcelOf[key]}
 		c.postsInUse++
@@ -175,7 +176,7 @@ func (c *catalog) postsLocked(sends []id) id {
 // sent lists the messages of an effect.
 func (c *catalog) sent(e *effect) (messages []id) {
 	for p := e.posts; c.posts.Items[p].parcel != 0; p++ {
-		messages = append(messages, *c.parcels.at(c.posts.Items[p].parcel)...)
+		messages = append(messages, *c.parcels.At(c.posts.Items[p].parcel)...)
 	}
 	return messages
 }

@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
@@ -71,7 +72,7 @@ type Finding struct {
 
 // New returns an Engine, which must be closed.
 func New(sys *system.System, watch Watch, meter *Meter) (e *Engine, err error) {
-	err = attempt(func() {
+	err = limits.Attempt(func() {
 		c := newCatalog(sys, watch, meter)
 		e = &Engine{catalog: c, meter: meter, full: newSpace(c, meter)}
 	})
@@ -87,7 +88,7 @@ func (e *Engine) Close() {
 // conduct runs a search and sums it up.
 func (s *search) conduct(run func(found map[string]*Finding)) Outcome {
 	o := Outcome{Found: map[string]*Finding{}}
-	if o.Stopped = attempt(func() { run(o.Found) }); o.Stopped != nil {
+	if o.Stopped = limits.Attempt(func() { run(o.Found) }); o.Stopped != nil {
 		s.depth = 0 // a goal may have been met, and its run lost
 	}
 	reason := s.stopped.Load()
@@ -169,7 +170,7 @@ func (e *Engine) Reduced(q Query) Outcome { return e.reduced(q, func(*crew) {}) 
 
 func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
 	var sp *space
-	if err := attempt(func() { sp = newSpace(e.catalog, e.meter) }); err != nil {
+	if err := limits.Attempt(func() { sp = newSpace(e.catalog, e.meter) }); err != nil {
 		return Outcome{Stopped: err}
 	}
 	defer sp.free()

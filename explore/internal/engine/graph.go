@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -34,8 +35,8 @@ func (e Edge) effect() id { return e.label >> gapBits }
 
 // Graph starts a graph, which [Graph.Extend] fills in. It must be closed.
 func (e *Engine) Graph() (g *Graph, err error) {
-	err = attempt(func() {
-		s, size := e.newSearch(e.full, Query{Paths: true}), e.meter.reservation()
+	err = limits.Attempt(func() {
+		s, size := e.newSearch(e.full, Query{Paths: true}), e.meter.Reservation()
 		g = &Graph{crew: s.newCrew(), edges: offheap.New[Edge](size), starts: offheap.New[uint32](size)}
 		g.crew.start()
 		s.graph, s.careful, s.sleepMask = g, true, 0
@@ -86,7 +87,7 @@ const unresolved = ^id(0)
 
 func (g *Graph) addEdge(from, effect id, gaps stampSet, withinBounds bool) {
 	if g.count == int(^uint32(0)>>1) || effect >= 1<<(32-gapBits) {
-		panic(halt{ErrMemory})
+		limits.Halt(ErrMemory)
 	}
 	if g.started <= from {
 		g.startEdgesOf(from)
@@ -121,15 +122,15 @@ func (g *Graph) Phase(state uint32, node int) model.Phase {
 // Step says what happens along an edge. Its Index is not set.
 func (g *Graph) Step(e Edge) system.Step {
 	sp := g.crew.in
-	return sp.inputs.at(sp.effects.Items[e.effect()].input).step
+	return sp.inputs.At(sp.effects.Items[e.effect()].input).step
 }
 
 // Consumed is the message that an edge delivers, loses or duplicates, if any.
 func (g *Graph) Consumed(e Edge) (m system.Message, ok bool) {
 	sp := g.crew.in
-	consumed := sp.inputs.at(sp.effects.Items[e.effect()].input).message
+	consumed := sp.inputs.At(sp.effects.Items[e.effect()].input).message
 	if consumed == 0 {
 		return m, false
 	}
-	return sp.messages.at(consumed).Message, true
+	return sp.messages.At(consumed).Message, true
 }

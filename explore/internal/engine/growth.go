@@ -11,13 +11,6 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
-// A GrowthError says that states seem to have no end, and what keeps growing.
-type GrowthError struct{ What, Reached string }
-
-func (e *GrowthError) Error() string {
-	return fmt.Sprintf("%s keeps growing (it reached %s)", e.What, e.Reached)
-}
-
 // longText is a length at which a variable costs too much memory to go on for long.
 const longText = 1500
 
@@ -42,14 +35,14 @@ func measure(value string, byLength bool) float64 {
 // grown steadily past a size.
 func (s *site) growing(beyond int, byLength bool) *GrowthError {
 	if f := steadiest(s.reached, beyond, byLength, func(l *local) []system.Field { return l.Vars.Fields() }); f != nil {
-		return &GrowthError{fmt.Sprintf("the field %s of %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}
+		return &GrowthError{What: fmt.Sprintf("the field %s of %v", f.Name, s.node), Reached: fmt.Sprintf("%.40s", f.Value)}
 	}
-	if int(s.messages.last.Load()) < beyond {
+	if s.messages.Len() < beyond {
 		return nil // too few kinds of message for one to have grown that far
 	}
 	f := steadiest(s.bodies(), beyond, byLength, system.Value.Fields)
 	if f != nil {
-		return &GrowthError{fmt.Sprintf("the field %s of the messages to %v", f.Name, s.node), fmt.Sprintf("%.40s", f.Value)}
+		return &GrowthError{What: fmt.Sprintf("the field %s of the messages to %v", f.Name, s.node), Reached: fmt.Sprintf("%.40s", f.Value)}
 	}
 	return nil
 }
@@ -57,9 +50,9 @@ func (s *site) growing(beyond int, byLength bool) *GrowthError {
 // bodies lists what messages to the node have said, in the order of first saying.
 // An old body under a new clock would hide the trend.
 func (s *site) bodies() (bodies []system.Value) {
-	seen, said := make([]bool, s.messages.last.Load()+1), map[string]bool{}
+	seen, said := make([]bool, s.messages.Len()+1), map[string]bool{}
 	for _, letter := range s.letters {
-		if m := s.messages.at(letter); !seen[letter] && !m.IsNotice() {
+		if m := s.messages.At(letter); !seen[letter] && !m.IsNotice() {
 			seen[letter] = true
 			if key := string(system.Message{Body: m.Body}.AppendKey(nil)); !said[key] {
 				said[key], bodies = true, append(bodies, m.Body)
@@ -132,7 +125,7 @@ func (c *catalog) checkGrowth() error {
 func (s *site) outgrown() *GrowthError {
 	s.Lock()
 	defer s.Unlock()
-	known := max(len(s.reached), int(s.messages.last.Load()))
+	known := max(len(s.reached), s.messages.Len())
 	if known < max(2*s.checked, 4096) {
 		return nil
 	}

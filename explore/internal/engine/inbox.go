@@ -4,6 +4,9 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 )
 
 // spareInbox is far more messages than await a node in a system that can be
@@ -17,8 +20,8 @@ const emptyInbox id = 1
 // few arrays that hold no pointers.
 type mail struct {
 	inboxes  []inbox
-	inboxOf  pairs // by hash
-	added    pairs // inbox and parcel, or renumbering, to inbox
+	inboxOf  intern.Pairs // by hash
+	added    intern.Pairs // inbox and parcel, or renumbering, to inbox
 	letters  []id
 	allHeads []head
 }
@@ -44,9 +47,9 @@ func (m *mail) contents(i id) []id {
 func (s *site) inbox(messages []id, sorted int) id {
 	ordered := s.sys.KeepsOrder()
 	for i := sorted; i < len(messages); i++ {
-		m := s.messages.at(messages[i])
+		m := s.messages.At(messages[i])
 		for k := i; k > 0; k-- {
-			if before := s.messages.at(messages[k-1]); before.sender < m.sender || before.sender == m.sender && (ordered || before.key <= m.key) {
+			if before := s.messages.At(messages[k-1]); before.sender < m.sender || before.sender == m.sender && (ordered || before.key <= m.key) {
 				break
 			}
 			messages[k-1], messages[k] = messages[k], messages[k-1]
@@ -59,23 +62,23 @@ func (s *site) inbox(messages []id, sorted int) id {
 		hash = high ^ low
 	}
 	a, b := id(hash>>32)|1, id(hash)
-	for known := s.inboxOf.get(a, b); known != 0; known = s.inboxOf.get(a, b) {
+	for known := s.inboxOf.Get(a, b); known != 0; known = s.inboxOf.Get(a, b) {
 		if slices.Equal(s.contents(known), messages) {
 			return known
 		}
 		b++ // two inboxes have one hash
 	}
 	if len(messages) > spareInbox && len(messages) > spareInbox+4*s.ordinarySize() {
-		panic(halt{&GrowthError{"the number of messages in flight to " + s.node.String(), strconv.Itoa(len(messages))}})
+		limits.Halt(&GrowthError{What: "the number of messages in flight to " + s.node.String(), Reached: strconv.Itoa(len(messages))})
 	}
 	record := inbox{letters: extent{len(s.letters), len(s.letters) + len(messages)}}
 	if s.sys.Renumbers() {
 		for _, m := range messages {
-			record.stamps |= s.messages.at(m).stamps
+			record.stamps |= s.messages.At(m).stamps
 		}
 	}
-	s.letters, s.inboxes = append(roomy(s.letters), messages...), append(roomy(s.inboxes), record)
-	s.inboxOf.put(a, b, id(len(s.inboxes)-1))
+	s.letters, s.inboxes = append(intern.Roomy(s.letters), messages...), append(intern.Roomy(s.inboxes), record)
+	s.inboxOf.Put(a, b, id(len(s.inboxes)-1))
 	return id(len(s.inboxes) - 1)
 }
 
@@ -85,13 +88,13 @@ func (s *site) heads(i id) []head {
 		e.from = len(s.allHeads)
 		messages, ordered, lastSender := s.contents(i), s.sys.KeepsOrder(), -1
 		for k, m := range messages {
-			sender := s.messages.at(m).sender
+			sender := s.messages.At(m).sender
 			if sender == lastSender && (ordered || m == messages[k-1]) {
 				continue
 			}
 			lastSender = sender
 			s.buffer = append(append(s.buffer[:0], messages[:k]...), messages[k+1:]...)
-			s.allHeads = append(roomy(s.allHeads), head{m, s.inbox(s.buffer, len(s.buffer))})
+			s.allHeads = append(intern.Roomy(s.allHeads), head{m, s.inbox(s.buffer, len(s.buffer))})
 		}
 		e.to = len(s.allHeads)
 		s.inboxes[i].heads = e
@@ -101,18 +104,18 @@ func (s *site) heads(i id) []head {
 
 // with returns an inbox with a parcel added.
 func (s *site) with(i, parcel id) id {
-	grown := s.added.get(i, parcel)
+	grown := s.added.Get(i, parcel)
 	if grown == 0 {
 		messages := s.contents(i)
-		s.buffer = append(append(s.buffer[:0], messages...), *s.parcels.at(parcel)...)
+		s.buffer = append(append(s.buffer[:0], messages...), *s.parcels.At(parcel)...)
 		grown = s.inbox(s.buffer, len(messages))
-		s.added.put(i, parcel, grown)
+		s.added.Put(i, parcel, grown)
 	}
 	return grown
 }
 
 // queuesUp reports whether a parcel has to wait behind a message of an inbox.
 func (s *site) queuesUp(i, parcel id) bool {
-	sender := s.messages.at((*s.parcels.at(parcel))[0]).sender
-	return s.sys.KeepsOrder() && slices.ContainsFunc(s.contents(i), func(m id) bool { return s.messages.at(m).sender == sender })
+	sender := s.messages.At((*s.parcels.At(parcel))[0]).sender
+	return s.sys.KeepsOrder() && slices.ContainsFunc(s.contents(i), func(m id) bool { return s.messages.At(m).sender == sender })
 }

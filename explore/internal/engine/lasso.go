@@ -42,7 +42,7 @@ func newFairness(g *Graph) *fairness {
 	f := &fairness{Graph: g, duties: make([]duty, len(sp.effectOf)+1), effort: shortestEffort}
 	numbers := map[input]id{}
 	for effectID := 1; effectID < len(f.duties); effectID++ {
-		in := *sp.inputs.at(sp.effects.Items[effectID].input)
+		in := *sp.inputs.At(sp.effects.Items[effectID].input)
 		if !system.Obligatory(in.step.Kind) {
 			continue
 		}
@@ -53,7 +53,7 @@ func newFairness(g *Graph) *fairness {
 			numbers[in] = id(len(numbers) + 1)
 		}
 		if f.duties[effectID].number = numbers[in]; in.message != 0 {
-			f.duties[effectID].latest = id(bits.Len32(uint32(sp.messages.at(in.message).stamps) >> 1))
+			f.duties[effectID].latest = id(bits.Len32(uint32(sp.messages.At(in.message).stamps) >> 1))
 		}
 	}
 	return f
@@ -65,7 +65,7 @@ func (f *fairness) shortestLasso(limit int) lasso {
 	best := lasso{length: limit, shortest: true}
 	size := int(f.crew.set.top.Load())
 	for node := range f.crew.in.sys.Settings().Nodes {
-		f.crew.meter.mustHave(4 * int64(size))
+		f.crew.meter.Require(4 * int64(size))
 		var entries []id
 		// One bit a state stays in the cache, where the states themselves would not.
 		waiting := make([]uint64, size/64+1)
@@ -75,7 +75,7 @@ func (f *fairness) shortestLasso(limit int) lasso {
 		looked := 0
 		waits := func(state id) bool {
 			if looked++; looked%(1<<16) == 0 {
-				f.crew.meter.mustHave(0)
+				f.crew.meter.Require(0)
 			}
 			return waiting[state/64]&(1<<(state%64)) != 0
 		}
@@ -189,7 +189,7 @@ func (f *fairness) walk(from id, duties []duty, limit int, sparing bool, goal fu
 	seen := map[position]bool{}
 	for i := 0; i < len(queue) && queue[i].length < limit && (f.effort > 0 || !sparing); i++ {
 		if i%(1<<12) == 0 {
-			f.crew.meter.mustHave(0)
+			f.crew.meter.Require(0)
 		}
 		for _, e := range f.Edges(queue[i].at) {
 			if f.effort--; f.label[e.To] != f.label[from] {

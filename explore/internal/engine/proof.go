@@ -110,7 +110,7 @@ type consequence struct{ claim, first, then id }
 func (p *proof) close(final bool) {
 	var needed []consequence
 	for pending := p.pending(); len(pending) > 0; pending = p.pending() {
-		p.meter.mustHave(0)
+		p.meter.Require(0)
 		if !p.affordable() {
 			if final && p.needs(failUnexamined) {
 				p.ban(pending)

@@ -46,7 +46,7 @@ func (r *reduction) absorb(s *site, origin, localID, inboxID id) (id, id) {
 // absorbable relies on the first delivery that it may, and returns what that leaves.
 func (p *proof) absorbable(origin, localID, inboxID id) (after, rest id, ok bool) {
 	for _, h := range p.heads(inboxID) {
-		if t := p.step(localID, p.messages.at(h.message).fates[0]); p.rely(t, origin) {
+		if t := p.step(localID, p.messages.At(h.message).fates[0]); p.rely(t, origin) {
 			return p.steps[t].to, h.rest, true
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -19,7 +20,7 @@ const maxStamp = 30
 
 func (set *stampSet) collect(value int) int {
 	if value > maxStamp {
-		panic(halt{&GrowthError{"the distance between the nodes' clocks", "30"}})
+		limits.Halt(&GrowthError{What: "the distance between the nodes' clocks", Reached: "30"})
 	}
 	*set |= 1 << value
 	return value
@@ -54,23 +55,23 @@ func (sp *space) renumberUnit(s *site, d *detail, gaps stampSet) id {
 	}
 	squeeze := system.Squeeze(kept, above)
 
-	localID := s.renumbered.get(d.local, id(gaps))
+	localID := s.renumbered.Get(d.local, id(gaps))
 	if localID == 0 {
 		l := s.locals[d.local]
 		n := l.note
 		n.asked = squeeze(n.asked)
 		localID = s.local(l.Renumbered(squeeze), n)
-		s.renumbered.put(d.local, id(gaps), localID)
+		s.renumbered.Put(d.local, id(gaps), localID)
 	}
-	inboxID := s.added.get(d.inbox, renumbering|id(gaps))
+	inboxID := s.added.Get(d.inbox, renumbering|id(gaps))
 	if inboxID == 0 {
 		var messages []id
 		for _, m := range s.contents(d.inbox) {
-			record := s.messages.at(m)
+			record := s.messages.At(m)
 			messages = append(messages, s.message(record.Renumbered(squeeze), record.tainted))
 		}
 		inboxID = s.inbox(messages, 0)
-		s.added.put(d.inbox, renumbering|id(gaps), inboxID)
+		s.added.Put(d.inbox, renumbering|id(gaps), inboxID)
 	}
 	return sp.unit(s, localID, inboxID)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -43,7 +44,7 @@ func (c *crew) trace(to id) *tracer {
 
 func (t *tracer) must(ok bool) {
 	if !ok {
-		panic(halt{ErrDiverged})
+		limits.Halt(ErrDiverged)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -13,8 +15,8 @@ var errSleptTooMuch = errors.New("a scenario must see every step")
 // A memo remembers a rule's answers as a decision tree over what the rule read,
 // so that a rule about one node runs once for each state of that node.
 type memo struct {
-	nodes []question // the root is 1
-	edges pairs      // node and answer
+	nodes []question   // the root is 1
+	edges intern.Pairs // node and answer
 }
 
 // maxMemo bounds a tree's memory. Beyond it the tree starts afresh.
@@ -68,7 +70,7 @@ func (w *worker) verdict(rule int, m *moment) subject {
 		if q.about >= kept {
 			return q.about
 		}
-		at = tree.edges.get(at, w.answer(q, m))
+		at = tree.edges.Get(at, w.answer(q, m))
 	}
 	return w.learn(tree, w.rules[rule], *m)
 }
@@ -77,7 +79,7 @@ func (w *worker) learn(tree *memo, rule system.Rule, m moment) subject {
 	var read []question
 	judged := system.Moment{System: w.sys, After: reader{w, m.after, localAfter, &read}}
 	if rule.Role == system.Scenario {
-		in := w.inputs.at(m.input)
+		in := w.inputs.At(m.input)
 		call := w.sites[w.sys.Index(in.step.Node)].call(&local{}, in)
 		judged.Kind, judged.Node, judged.Message, judged.Timer = call.Kind, call.Node, call.Message, call.Timer
 		judged.Before = reader{w, m.before, localBefore, &read}
@@ -98,7 +100,7 @@ func (w *worker) learn(tree *memo, rule system.Rule, m moment) subject {
 		return int(q.slot) != w.sys.Index(judged.Node) || q.about == inboxAfter || q.about == inboxBefore
 	}) {
 		w.scenariosLookAround.Store(true)
-		panic(halt{errSleptTooMuch})
+		limits.Halt(errSleptTooMuch)
 	}
 	read = append(read, question{about: verdict})
 	if len(tree.nodes) == 0 || len(tree.nodes) > maxMemo {
@@ -108,11 +110,11 @@ func (w *worker) learn(tree *memo, rule system.Rule, m moment) subject {
 		asked := tree.nodes[at]
 		read = slices.DeleteFunc(read, func(q question) bool { return q == asked })
 		answer := w.answer(asked, &m)
-		if tree.edges.get(at, answer) == 0 {
+		if tree.edges.Get(at, answer) == 0 {
 			tree.nodes = append(tree.nodes, read[0])
-			tree.edges.put(at, answer, id(len(tree.nodes)-1))
+			tree.edges.Put(at, answer, id(len(tree.nodes)-1))
 		}
-		at = tree.edges.get(at, answer)
+		at = tree.edges.Get(at, answer)
 	}
 	return verdict
 }
@@ -140,12 +142,14 @@ func (r reader) Local(node model.Node) system.Local {
 	return s.lookAt(d.local).Local
 }
 
+func (r reader) Phase(node model.Node) model.Phase { return r.Local(node).Phase }
+
 func (r reader) Inbox(node model.Node) (messages []system.Message) {
 	s, d := r.look(node, r.locals+1)
 	s.Lock()
 	defer s.Unlock()
 	for _, m := range s.contents(d.inbox) {
-		messages = append(messages, s.messages.at(m).Message)
+		messages = append(messages, s.messages.At(m).Message)
 	}
 	return messages
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -180,7 +181,7 @@ func (w *worker) report() {
 	if w.budget > 0 && total > w.budget {
 		w.stop(ErrBudget)
 	}
-	w.stop(w.meter.check(0))
+	w.stop(w.meter.Check(0))
 }
 
 // A crew is the workers that fill one visited set.
@@ -220,7 +221,7 @@ func (c *crew) each(count int, do func(w *worker, first, end id)) {
 
 // together runs f for each worker at once, and stops the search if one halts.
 func together(workers []*worker, f func(*worker)) {
-	run := func(w *worker) { w.stop(attempt(func() { f(w) })) }
+	run := func(w *worker) { w.stop(limits.Attempt(func() { f(w) })) }
 	var group sync.WaitGroup
 	for _, w := range workers[1:] {
 		group.Go(func() { run(w) })

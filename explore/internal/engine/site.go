@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -8,7 +9,7 @@ import (
 // A site interns one node's states and inboxes, and remembers its steps, so that
 // the protocol's code runs once for each situation. Its methods need its lock.
 type site struct {
-	briefLock
+	intern.SpinLock
 	*catalog
 	slot int
 	node model.Node
@@ -16,11 +17,11 @@ type site struct {
 	locals  []*local
 	localOf map[string]id
 	steps   []step
-	stepOf  pairs // local and input
+	stepOf  intern.Pairs // local and input
 	// work counts the steps, and one of a large state as several.
 	work int
 	// renumbered maps a local and gaps to a local.
-	renumbered pairs
+	renumbered intern.Pairs
 
 	mail
 
@@ -102,11 +103,11 @@ func (s *site) ownSteps(from id) []id {
 }
 
 func (s *site) step(from, in id) id {
-	known := s.stepOf.get(from, in)
+	known := s.stepOf.Get(from, in)
 	if known == 0 {
-		s.steps = append(roomy(s.steps), s.run(from, in))
+		s.steps = append(intern.Roomy(s.steps), s.run(from, in))
 		known = id(len(s.steps) - 1)
-		s.stepOf.put(from, in, known)
+		s.stepOf.Put(from, in, known)
 	}
 	return known
 }
@@ -123,7 +124,7 @@ func (s *site) call(from *local, in *input) system.Call {
 	c := system.Call{Kind: in.step.Kind, Node: s.node, Local: from.Local, Timer: in.step.Timer, Down: in.fallen}
 	switch {
 	case in.message != 0:
-		c.Message = s.messages.at(in.message).Message
+		c.Message = s.messages.At(in.message).Message
 	case c.Kind == model.FalseAlarm:
 		c.Message.From = in.step.Peer
 	case in.prompt != prompt{}:
@@ -136,7 +137,7 @@ func (s *site) call(from *local, in *input) system.Call {
 func (s *site) run(from, inputID id) step {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before, in := s.locals[from], s.inputs.at(inputID)
+	before, in := s.locals[from], s.inputs.At(inputID)
 	e := effect{input: inputID, kind: in.step.Kind, slot: uint8(s.slot), sender: nobody}
 	if in.message != 0 {
 		e.sender = uint8(s.sys.Index(in.step.Peer))

@@ -47,10 +47,10 @@ func (e *Engine) takenSteps() map[string]bool {
 	taken := map[string]bool{}
 	for _, s := range e.sites {
 		for _, st := range s.steps {
-			if !st.taken || system.IsFault(e.inputs.at(st.input).step.Kind) {
+			if !st.taken || system.IsFault(e.inputs.At(st.input).step.Kind) {
 				continue
 			}
-			c := s.call(s.locals[st.from], e.inputs.at(st.input))
+			c := s.call(s.locals[st.from], e.inputs.At(st.input))
 			taken[string(c.Message.AppendKey(c.Local.AppendKey([]byte{byte(c.Kind), byte(c.Node)})))+c.Timer] = true
 		}
 	}

@@ -3,6 +3,8 @@ package engine
 import (
 	"sync/atomic"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -30,7 +32,7 @@ type space struct {
 
 // A shelf is one site's part of a space, under that site's lock.
 type shelf struct {
-	unitOf       pairs // local and inbox
+	unitOf       intern.Pairs // local and inbox
 	units, moves block
 	buffer       []move
 	_            [64]byte // keeps two shelves off one cache line
@@ -87,7 +89,7 @@ func (c census) unpack() properties.Census {
 }
 
 func newSpace(c *catalog, meter *Meter) *space {
-	size := meter.reservation()
+	size := meter.Reservation()
 	sp := &space{
 		catalog: c, width: len(c.sites), shelves: make([]shelf, len(c.sites)),
 		units: offheap.New[unit](size), details: offheap.New[detail](size), moves: offheap.New[move](size),
@@ -126,7 +128,7 @@ func (b *block) claim(n id, inUse *atomic.Int64, grow func(int)) id {
 		size := max(n, 64)
 		end := inUse.Add(int64(size))
 		if end > maxStates {
-			panic(halt{ErrMemory})
+			limits.Halt(ErrMemory)
 		}
 		grow(int(end))
 		b.next, b.end = id(end)-size, id(end)
@@ -145,7 +147,7 @@ func (sp *space) newUnit(s *site) id {
 // unit interns a local with an inbox. It needs the site's lock.
 func (sp *space) unit(s *site, localID, inboxID id) id {
 	table := &sp.shelves[s.slot].unitOf
-	if known := table.get(localID, inboxID); known != 0 {
+	if known := table.Get(localID, inboxID); known != 0 {
 		return known
 	}
 	u, l := sp.newUnit(s), s.locals[localID]
@@ -160,7 +162,7 @@ func (sp *space) unit(s *site, localID, inboxID id) id {
 		local: localID, inbox: inboxID, clock: uint32(l.Clock), asked: uint32(l.asked), stamps: l.stamps | s.inboxes[inboxID].stamps,
 		phase: l.Phase, returns: l.Returns, mayRequest: s.sys.MayRequest(s.node, l.Local), tainted: l.tainted,
 	}
-	table.put(localID, inboxID, u)
+	table.Put(localID, inboxID, u)
 	return u
 }
 
@@ -195,9 +197,9 @@ func (sp *space) listMoves(slot int, u id) id {
 		moves = append(moves, sp.move(s, u, own, d.inbox))
 	}
 	for _, h := range s.heads(d.inbox) {
-		for _, fate := range s.messages.at(h.message).fates {
+		for _, fate := range s.messages.At(h.message).fates {
 			rest := h.rest
-			if s.inputs.at(fate).step.Kind == model.Duplicate {
+			if s.inputs.At(fate).step.Kind == model.Duplicate {
 				rest = d.inbox
 			}
 			moves = append(moves, sp.move(s, u, s.step(d.local, fate), rest))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -203,7 +204,7 @@ func (sw *sweep) searchClass(c *crew, members []*worker, j job) {
 }
 
 type pagePool struct {
-	mu    briefLock
+	mu    intern.SpinLock
 	size  int
 	pages *offheap.Array[id]
 	used  int
@@ -211,7 +212,7 @@ type pagePool struct {
 }
 
 func newPagePool(seedSize int, meter *Meter) *pagePool {
-	return &pagePool{size: seedSize * pageSeeds, pages: offheap.New[id](meter.reservation())}
+	return &pagePool{size: seedSize * pageSeeds, pages: offheap.New[id](meter.Reservation())}
 }
 
 func (p *pagePool) get() page {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 )
 
@@ -38,7 +39,7 @@ type visited struct {
 }
 
 func newVisited(width int, meter *Meter, withParents bool) *visited {
-	size := meter.reservation()
+	size := meter.Reservation()
 	v := &visited{
 		meter: meter, width: width,
 		states: offheap.New[id](size), sleeps: offheap.New[sleepSet](size), table: offheap.New[atomic.Uint32](size),
@@ -85,7 +86,7 @@ func (v *visited) grow(more int) {
 		return
 	}
 	if v.top.Load()+int64(more) > maxStates {
-		panic(halt{ErrMemory})
+		limits.Halt(ErrMemory)
 	}
 	for size := v.size; v.crowded(more); size *= 2 {
 		if size < 1<<20 {
@@ -97,7 +98,7 @@ func (v *visited) grow(more int) {
 	var hashes [batchSize]uint64
 	for first, top := 1, int(v.top.Load()); first < top; first += batchSize {
 		if first%(1<<20) < batchSize {
-			v.meter.mustHave(0)
+			v.meter.Require(0)
 		}
 		batch := hashes[:min(batchSize, top-first)]
 		v.hashAll(v.states.Items[first*v.width:], batch)
@@ -117,7 +118,7 @@ func (v *visited) grow(more int) {
 func (v *visited) resize(size int) {
 	dirty := min(size, int(v.table.Backed()/4))
 	if size > dirty && size > 1<<18 {
-		v.meter.mustHave(4 * int64(size-dirty))
+		v.meter.Require(4 * int64(size-dirty))
 	}
 	v.table.Grow(size)
 	clear(v.table.Items[:dirty])

@@ -54,7 +54,7 @@ type prompt struct {
 func (s *site) noteAfter(before *local, in *input, after system.Local) note {
 	n := before.note
 	if in.message != 0 && in.step.Kind != model.Drop {
-		n.tainted = n.tainted || s.messages.at(in.message).tainted
+		n.tainted = n.tainted || s.messages.At(in.message).tainted
 	}
 	switch {
 	case after.Phase != model.Waiting && after.Phase != model.Critical:

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/dmxcheck/dmxcheck/internal/system"
+import (
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
+	"github.com/dmxcheck/dmxcheck/internal/system"
+)
 
 const (
 	// batchSize is how many successors are looked up together.
@@ -206,7 +209,7 @@ func (w *worker) flush() {
 	w.judge(first, w.numbers.next)
 	if width > wideState {
 		if w.report(); !w.running() {
-			panic(halt{*w.stopped.Load()})
+			limits.Halt(*w.stopped.Load())
 		}
 	}
 }

@@ -1,0 +1,79 @@
+package properties
+
+import (
+	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A Census is all that mutex and deadlock need to know of a state.
+type Census struct {
+	Waiting, Critical int
+	// Obliged is whether a delivery, an exit or a timer is enabled.
+	Obliged bool
+}
+
+// Crowded reports whether the state violates mutex.
+func (c Census) Crowded() bool { return c.Critical > 1 }
+
+// Stuck reports whether the state is a deadlock, which also violates starvation.
+func (c Census) Stuck() bool { return c.Waiting > 0 && !c.Obliged }
+
+func censusOf(w *system.World) Census {
+	return Census{w.In(model.Waiting).Len(), w.In(model.Critical).Len(), w.Obliged()}
+}
+
+// KnowsPrompts reports whether requests may be prompted while the property is checked.
+func (p Property) KnowsPrompts() bool { return p.Observes.Has(Causality) }
+
+// IsScenario reports whether the property judges steps, and not states.
+func (p Property) IsScenario() bool { return p.Observes.Has(Steps) }
+
+// Violated judges the state that a step has led to; at the start of a run the
+// step is zero. Only a scenario needs the state before. Starvation can also be
+// violated by a cycle; see [Starved]. The only error is a [*system.Mistake].
+func (p Property) Violated(before *system.World, step system.Step, after *system.World) (bool, error) {
+	switch {
+	case p.IsScenario() && step.Kind == 0:
+		return false, nil
+	case p.IsScenario():
+		return p.judgeStep(before, new(before.Call(step)), after)
+	case p.Rule != nil:
+		return p.Rule.Judge(system.Moment{System: after.System(), After: after})
+	case p.Observes.Has(Holders):
+		return censusOf(after).Crowded(), nil
+	case p.Observes.Has(Deadlocks):
+		return censusOf(after).Stuck(), nil
+	case p.Observes.Has(Causality):
+		return overtaker(after) != 0, nil
+	case p.Observes.Has(History):
+		return Linearize(after) != nil, nil
+	}
+	panic("nothing judges the property " + p.Name)
+}
+
+func (p Property) judgeStep(before system.View, c *system.Call, after *system.World) (bool, error) {
+	return p.Rule.Judge(system.Moment{
+		System: after.System(), Before: before, After: after,
+		Kind: c.Kind, Node: c.Node, Message: c.Message, Timer: c.Timer,
+	})
+}
+
+// OutOfBounds reports whether a state breaks one of the [Bounds].
+func OutOfBounds(bounds []system.Rule, w *system.World) (bool, error) {
+	for _, bound := range bounds {
+		if broken, err := bound.Judge(system.Moment{System: w.System(), After: w}); broken || err != nil {
+			return broken, err
+		}
+	}
+	return false, nil
+}
+
+// overtaker returns a node that is inside while an earlier request waits, if any.
+func overtaker(w *system.World) model.Node {
+	for node := range w.In(model.Critical).All() {
+		if w.Ahead(node).Len() > 0 {
+			return node
+		}
+	}
+	return 0
+}
