@@ -2,72 +2,50 @@
 // Agrawala's algorithm, with requests ordered by vector clocks.
 package vectorclock
 
-import (
-	"cmp"
-
-	"github.com/dmxcheck/dmxcheck/model"
-)
-
-// A Clock counts, for each of P1..PN, the requests that are known of.
-type Clock []int
-
-// merge raises c to all that other knows.
-func (c Clock) merge(other Clock) {
-	for i, count := range other {
-		c[i] = max(c[i], count)
-	}
-}
-
-// sum is smaller for a request that happened before another, so it extends the
-// clocks' partial order to one without cycles. Breaking only the ties between
-// concurrent requests by node number would not.
-func (c Clock) sum() (total int) {
-	for _, count := range c {
-		total += count
-	}
-	return total
-}
+import "github.com/dmxcheck/dmxcheck/model"
 
 // Lock asks everyone, and defers its reply to a request that comes after its own.
-type Lock struct{}
+type Lock struct {
+	// ByNode is the usual mistake. Its order has cycles, so three nodes can deadlock.
+	ByNode bool `opt:"by-node" help:"order concurrent requests by node number"`
+}
 
 // State is one node of [Lock].
 type State struct {
-	Clock Clock
-	// Rank is the sum of the clock at this node's request, while it has one.
-	Rank              int
+	// Clock counts requests. Mine is what it read at this node's, while it has one.
+	Clock, Mine       model.VectorClock
 	Replied, Deferred model.Set
 }
 
 // A Message carries its sender's clock.
 type Message struct {
 	Kind  string
-	Clock Clock
+	Clock model.VectorClock
 }
 
 // About implements [model.Describer].
 func (Lock) About() model.About { return model.About{Name: "vector-clock"} }
 
-// Init implements [model.Initializer].
-func (Lock) Init(out model.Effects[Message]) State { return State{Clock: make(Clock, out.N())} }
-
 // Prompted implements [model.Prompter]. Without it, a request that was prompted by
-// a waiting node could rank before that node's, which violates fifo.
+// a waiting node could come before that node's, which violates fifo.
 func (Lock) Prompted(s, by State) State {
-	s.Clock.merge(by.Clock)
+	s.Clock.Merge(by.Clock)
 	return s
 }
 
-// Step implements [model.Protocol]. Messages may share s.Clock: sending copies them.
-func (Lock) Step(s State, e model.Event[Message], out model.Effects[Message]) State {
-	s.Clock.merge(e.Msg.Clock)
+// Step implements [model.Protocol].
+func (l Lock) Step(s State, e model.Event[Message], out model.Effects[Message]) State {
+	s.Clock.Merge(e.Msg.Clock)
 	switch {
 	case e.Kind == model.Request:
-		s.Clock[out.Self()-1]++
-		s.Rank = s.Clock.sum()
+		s.Clock.Tick(out.Self())
+		s.Mine = s.Clock
 		out.Broadcast(Message{"REQUEST", s.Clock})
 	case e.Msg.Kind == "REQUEST":
-		ahead := cmp.Or(cmp.Compare(s.Rank, e.Msg.Clock.sum()), cmp.Compare(out.Self(), e.From)) < 0
+		ahead := s.Mine.Compare(e.Msg.Clock) < 0
+		if l.ByNode && s.Mine.Concurrent(e.Msg.Clock) {
+			ahead = out.Self() < e.From
+		}
 		if out.Phase() != model.Idle && ahead {
 			s.Deferred.Add(e.From)
 		} else {

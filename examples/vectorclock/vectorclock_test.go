@@ -29,3 +29,8 @@ func TestFIFONeedsThePromptedHook(t *testing.T) {
 		t.Errorf("no prompt in:\n%s", steps)
 	}
 }
+
+func TestOrderByNodeNumberDeadlocksThreeNodes(t *testing.T) {
+	exploretest.Prove(t, vectorclock.Lock{ByNode: true}, explore.Nodes(2), explore.Rounds(3))
+	exploretest.Refute(t, vectorclock.Lock{ByNode: true}, "deadlock", explore.Nodes(3), explore.Rounds(1))
+}
