@@ -12,6 +12,7 @@ import (
 var app = cli.App{
 	Protocols: []system.Protocol{
 		system.Of(protocols.Central{}),
+		system.Of(protocols.CentralElected{}),
 		system.Of(protocols.Ring{}),
 		system.Of(protocols.FairRing{}),
 		system.Of(protocols.Lamport{}),
