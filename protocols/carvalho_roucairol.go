@@ -4,6 +4,9 @@ import "github.com/dmxcheck/dmxcheck/model"
 
 // CarvalhoRoucairol is [RicartAgrawala] in which a permission stays good until
 // its giver asks for it back, so a node that enters twice in a row sends nothing.
+//
+// It needs no FIFO channels. A REQUEST that overtakes its sender's REPLY is later
+// than the request that the REPLY answers, so it is deferred in either order.
 type CarvalhoRoucairol struct{}
 
 // CarvalhoRoucairolState is one node of [CarvalhoRoucairol].
@@ -14,11 +17,13 @@ type CarvalhoRoucairolState struct {
 
 // About implements [model.Describer].
 func (CarvalhoRoucairol) About() model.About {
-	return model.About{Idea: "ricart-agrawala, but a permission is kept until its giver asks for it back", Network: model.FIFO}
+	return model.About{Idea: "ricart-agrawala, but a permission is kept until its giver asks for it back"}
 }
 
 // Step implements [model.Protocol].
-func (CarvalhoRoucairol) Step(s CarvalhoRoucairolState, e model.Event[Message], out model.Effects[Message]) CarvalhoRoucairolState {
+func (CarvalhoRoucairol) Step(
+	s CarvalhoRoucairolState, e model.Event[Message], out model.Effects[Message],
+) CarvalhoRoucairolState {
 	waiting, theirs := out.Phase() == model.Waiting, model.Ticket{TS: e.Msg.TS, Node: e.From}
 	switch {
 	case e.Kind == model.Request:

@@ -48,7 +48,7 @@ func TestProveMaekawa1985(t *testing.T) {
 
 func TestProveCarvalhoRoucairol(t *testing.T) {
 	proveUnfairLock(t, protocols.CarvalhoRoucairol{})
-	exploretest.Prove(t, protocols.CarvalhoRoucairol{}, explore.Rounds(2), explore.Network(model.Unordered), safeAndLive)
+	exploretest.Prove(t, protocols.CarvalhoRoucairol{}, twoNodes, explore.Rounds(6), safeAndLive)
 }
 
 func TestProveSuzukiKasami(t *testing.T) {

@@ -23,7 +23,7 @@ const (
 // ignores older tokens from then on, so a CLAIM that comes home can become the
 // token. Of two CLAIMs the later epoch wins.
 type FTRing struct {
-	Token string `opt:"token" choices:"claim,ignore,regenerate" help:"after linking past a node: claim a new token in a lap of the ring, do nothing (as taught), or make one at once"`
+	Token string `opt:"token" choices:"claim,ignore,regenerate" help:"what is done about a token that may be lost"`
 }
 
 // FTRingState is one node of an [FTRing].
@@ -89,7 +89,9 @@ func (r FTRing) Step(s FTRingState, e model.Event[FTRingMessage], out model.Effe
 		}
 
 	case e.Kind == model.Join || e.Kind == model.Restart:
-		s.Skipped, s.Holds, joining = model.Set{}, "", true // the detector will say who is missing
+		s.Skipped = model.Set{} // the detector will say who is missing
+		s.Holds = ""
+		joining = true
 		s.askToJoin(out)
 	case m.Kind == dropped && !s.Awaited.Has(e.From):
 		s.Skipped.Remove(e.From)
@@ -162,9 +164,9 @@ func (s *FTRingState) pass(out model.Effects[FTRingMessage]) {
 
 // successor is the next node by number that is in the ring.
 func (s *FTRingState) successor(out model.Effects[FTRingMessage]) model.Node {
-	for node := out.Self(); ; {
-		if node = node%model.Node(out.N()) + 1; !s.Skipped.Has(node) {
-			return node
-		}
+	node := nextInRing(out.Self(), out.N())
+	for s.Skipped.Has(node) {
+		node = nextInRing(node, out.N())
 	}
+	return node
 }

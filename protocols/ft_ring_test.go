@@ -30,12 +30,12 @@ func TestProveFTRing(t *testing.T) {
 		{nodes: 4, faults: model.Faults{Crashes: 1, Restarts: 1}, long: true},
 		{nodes: 4, faults: model.Faults{Crashes: 1, Leaves: 1, Joins: 1}, long: true},
 	} {
-		settings := model.Settings{Nodes: c.nodes, Faults: c.faults, Network: model.FIFO, Rounds: model.Rounds{model.Unbounded}}
+		settings := model.Settings{Nodes: c.nodes, Faults: c.faults, Network: model.FIFO}
 		t.Run(settings.String(), func(t *testing.T) {
 			if c.long && os.Getenv("DMXCHECK_LONG") != "1" {
 				t.Skip("set DMXCHECK_LONG=1")
 			}
-			exploretest.Prove(t, protocols.FTRing{}, explore.Settings(settings), safeAndLive)
+			exploretest.Prove(t, protocols.FTRing{}, explore.Settings(settings), anyRounds, safeAndLive)
 		})
 	}
 }

@@ -5,8 +5,8 @@ import "github.com/dmxcheck/dmxcheck/model"
 // Lamport keeps a copy of the queue of requests at every node. A node enters
 // when its request heads its copy and everyone has acknowledged it.
 type Lamport struct {
-	Release string `opt:"release" choices:"sender,head" help:"a RELEASE removes its sender's request, or the head of the queue"`
-	Reply   string `opt:"reply" choices:"at-once,hold,hold-earlier,hold-all" help:"hold a REPLY until exit, until the later requester replies, or until all do"`
+	Release string `opt:"release" choices:"sender,head" help:"whose request a RELEASE removes from the queue"`
+	Reply   string `opt:"reply" choices:"at-once,hold,hold-earlier,hold-all" help:"when a REQUEST is answered"`
 }
 
 // LamportState is one node of [Lamport].
@@ -20,7 +20,10 @@ type LamportState struct {
 
 // About implements [model.Describer].
 func (Lamport) About() model.About {
-	return model.About{Idea: "every node keeps the queue of requests; enter at its head once all have replied", Network: model.FIFO}
+	return model.About{
+		Idea:    "every node keeps the queue of requests; enter at its head once all have replied",
+		Network: model.FIFO,
+	}
 }
 
 // Step implements [model.Protocol].

@@ -13,16 +13,23 @@ import (
 type Maekawa struct {
 	// Rescind lets a voter ask its vote back for an earlier request.
 	Rescind bool
-	Sets    VotingSets `opt:"sets" help:"each node's voting set, as in 1,2/2,3/3,1 (default: a projective plane or a grid)"`
+	Sets    VotingSets `opt:"sets" help:"each node's voting set, as in 1,2/2,3/3,1 (default: a plane or a grid)"`
 	Election
 }
 
 // About implements [model.Describer].
 func (m Maekawa) About() model.About {
 	if m.Rescind {
-		return model.About{Name: "maekawa-rescind", Idea: "maekawa, but a voter asks its vote back for an earlier request", Network: model.FIFO}
+		return model.About{
+			Name:    "maekawa-rescind",
+			Idea:    "maekawa, but a voter asks its vote back for an earlier request",
+			Network: model.FIFO,
+		}
 	}
-	return model.About{Idea: "enter with all the votes of a small set that meets every other node's", Network: model.FIFO}
+	return model.About{
+		Idea:    "enter with all the votes of a small set that meets every other node's",
+		Network: model.FIFO,
+	}
 }
 
 // Validate implements [model.Validator].

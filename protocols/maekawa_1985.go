@@ -14,8 +14,8 @@ const (
 // gap. A request that heads an arbiter's queue is told nothing, not even when an
 // earlier one displaces it, so it may keep its other locks for ever.
 type Maekawa1985 struct {
-	Sets   VotingSets `opt:"sets" help:"each node's voting set, as in 1,2/2,3/3,1 (default: a projective plane or a grid)"`
-	Repair bool       `opt:"repair" help:"send FAILED to a request that an earlier one displaces from the head of the queue"`
+	Sets   VotingSets `opt:"sets" help:"each node's voting set, as in 1,2/2,3/3,1 (default: a plane or a grid)"`
+	Repair bool       `opt:"repair" help:"send FAILED to a request that is displaced from the head of the queue"`
 }
 
 // Maekawa1985State is one node of [Maekawa1985].
@@ -32,7 +32,11 @@ type Maekawa1985State struct {
 
 // About implements [model.Describer].
 func (Maekawa1985) About() model.About {
-	return model.About{Name: "maekawa-1985", Idea: "maekawa as published, with FAILED, INQUIRE and RELINQUISH", Network: model.FIFO}
+	return model.About{
+		Name:    "maekawa-1985",
+		Idea:    "maekawa as published, with FAILED, INQUIRE and RELINQUISH",
+		Network: model.FIFO,
+	}
 }
 
 // Validate implements [model.Validator].
@@ -57,7 +61,8 @@ func (m Maekawa1985) asRequester(s *Maekawa1985State, e model.Event[Message], ou
 	case out.Phase() != model.Waiting || e.Msg.TS != s.TS:
 		// Too late: the RELEASE is the answer.
 	case e.Msg.Kind == locked:
-		if s.Locks.Add(e.From); s.Locks == arbiters {
+		s.Locks.Add(e.From)
+		if s.Locks == arbiters {
 			s.Inquirers, s.Failed = model.Set{}, false
 			out.Enter()
 		}

@@ -36,7 +36,9 @@ func (NaimiTrehel) Init(out model.Effects[NaimiTrehelMessage]) NaimiTrehelState 
 }
 
 // Step implements [model.Protocol].
-func (NaimiTrehel) Step(s NaimiTrehelState, e model.Event[NaimiTrehelMessage], out model.Effects[NaimiTrehelMessage]) NaimiTrehelState {
+func (NaimiTrehel) Step(
+	s NaimiTrehelState, e model.Event[NaimiTrehelMessage], out model.Effects[NaimiTrehelMessage],
+) NaimiTrehelState {
 	switch {
 	case e.Kind == model.Request && s.Last != 0:
 		out.Send(s.Last, NaimiTrehelMessage{request, out.Self()})

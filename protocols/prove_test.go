@@ -11,14 +11,14 @@ import (
 
 func TestProveCentral(t *testing.T) {
 	forEver := explore.Rounds(model.Unbounded)
-	exploretest.Prove(t, protocols.Central{}, forEver, explore.Properties("mutex", "deadlock", "starvation"))
+	exploretest.Prove(t, protocols.Central{}, forEver, safeAndLive)
 	exploretest.Refute(t, protocols.Central{}, "fifo")
 	exploretest.Refute(t, protocols.Central{}, "mutex", explore.Faults(model.Faults{Duplicates: 1}))
 	exploretest.Refute(t, protocols.Central{Queue: "lowest"}, "starvation", forEver)
 }
 
 func TestProveRing(t *testing.T) {
-	exploretest.Prove(t, protocols.Ring{}, explore.Rounds(model.Unbounded), explore.Properties("mutex", "deadlock", "starvation"))
+	exploretest.Prove(t, protocols.Ring{}, explore.Rounds(model.Unbounded), safeAndLive)
 	exploretest.Refute(t, protocols.Ring{}, "fifo")
 	exploretest.Refute(t, protocols.Ring{}, "deadlock", explore.Faults(model.Faults{Drops: 1}))
 }
@@ -47,7 +47,7 @@ func TestProveVoting(t *testing.T) {
 }
 
 func TestProveVotingRescind(t *testing.T) {
-	exploretest.Prove(t, protocols.Voting{Rescind: true}, explore.Rounds(1), explore.Properties("mutex", "deadlock", "starvation"))
+	exploretest.Prove(t, protocols.Voting{Rescind: true}, explore.Rounds(1), safeAndLive)
 	exploretest.Refute(t, protocols.Voting{Rescind: true}, "fifo")
 }
 
@@ -57,6 +57,6 @@ func TestProveMaekawa(t *testing.T) {
 }
 
 func TestProveMaekawaRescind(t *testing.T) {
-	exploretest.Prove(t, protocols.Maekawa{Rescind: true}, explore.Rounds(2), explore.Properties("mutex", "deadlock", "starvation"))
+	exploretest.Prove(t, protocols.Maekawa{Rescind: true}, explore.Rounds(2), safeAndLive)
 	exploretest.Refute(t, protocols.Maekawa{Rescind: true}, "fifo")
 }

@@ -5,7 +5,7 @@ import "github.com/dmxcheck/dmxcheck/model"
 // Raymond passes a token along the edges of a fixed tree. Each node knows only
 // which neighbour lies toward the token, and asks it once for all who wait behind.
 type Raymond struct {
-	Tree string `opt:"tree" choices:"binary,line,star" help:"the shape of the tree, whose root P1 has the token at first"`
+	Tree string `opt:"tree" choices:"binary,line,star" help:"the shape of the tree, whose root P1 has the token"`
 }
 
 // RaymondState is one node of [Raymond].
@@ -45,7 +45,9 @@ func (Raymond) Step(s RaymondState, e model.Event[Kind], out model.Effects[Kind]
 	}
 	// The paper's ASSIGN_PRIVILEGE, and then its MAKE_REQUEST.
 	if s.Holder == self && out.Phase() != model.Critical && len(s.Queue) > 0 {
-		if s.Holder, s.Asked = s.Queue.pop(), false; s.Holder == self {
+		s.Holder = s.Queue.pop()
+		s.Asked = false
+		if s.Holder == self {
 			out.Enter()
 		} else {
 			out.Send(s.Holder, token)

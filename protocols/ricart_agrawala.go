@@ -4,6 +4,9 @@ import "github.com/dmxcheck/dmxcheck/model"
 
 // RicartAgrawala asks everyone for permission. A node withholds its own for as
 // long as it has the better claim.
+//
+// It is the optimised form of [Lamport]: the withheld REPLY does the work of both
+// REPLY and RELEASE, so an entry takes 2(N-1) messages and not 3(N-1).
 type RicartAgrawala struct{}
 
 // RicartAgrawalaState is one node of [RicartAgrawala].
@@ -18,7 +21,9 @@ func (RicartAgrawala) About() model.About {
 }
 
 // Step implements [model.Protocol].
-func (RicartAgrawala) Step(s RicartAgrawalaState, e model.Event[Message], out model.Effects[Message]) RicartAgrawalaState {
+func (RicartAgrawala) Step(
+	s RicartAgrawalaState, e model.Event[Message], out model.Effects[Message],
+) RicartAgrawalaState {
 	waiting := out.Phase() == model.Waiting
 	switch {
 	case e.Kind == model.Request:

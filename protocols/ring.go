@@ -32,9 +32,11 @@ func (Ring) Step(s struct{}, e model.Event[Kind], out model.Effects[Kind]) struc
 // passOn sends a message to the next node of the ring. A lone node keeps it.
 func passOn[M any](out model.Effects[M], m M) {
 	if out.N() > 1 {
-		out.Send(out.Self()%model.Node(out.N())+1, m)
+		out.Send(nextInRing(out.Self(), out.N()), m)
 	}
 }
+
+func nextInRing(node model.Node, n int) model.Node { return node%model.Node(n) + 1 }
 
 // FairRing is a [Ring] whose token carries the earliest request that it has met,
 // and lets in only a node that finds its own request there.
@@ -67,7 +69,8 @@ func (FairRing) Step(s FairRingState, e model.Event[FairRingToken], out model.Ef
 	waiting, earliest := out.Phase() == model.Waiting, e.Msg.Earliest
 	switch {
 	case e.Kind == model.Request:
-		if s.Mine = e.Ticket(); out.N() == 1 {
+		s.Mine = e.Ticket()
+		if out.N() == 1 {
 			out.Enter()
 		}
 	case e.Kind == model.Exit:

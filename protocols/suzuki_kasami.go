@@ -43,7 +43,9 @@ func (SuzukiKasami) Init(out model.Effects[SuzukiKasamiMessage]) SuzukiKasamiSta
 }
 
 // Step implements [model.Protocol].
-func (SuzukiKasami) Step(s SuzukiKasamiState, e model.Event[SuzukiKasamiMessage], out model.Effects[SuzukiKasamiMessage]) SuzukiKasamiState {
+func (SuzukiKasami) Step(
+	s SuzukiKasamiState, e model.Event[SuzukiKasamiMessage], out model.Effects[SuzukiKasamiMessage],
+) SuzukiKasamiState {
 	self := out.Self()
 	switch {
 	case e.Kind == model.Request && s.Served == nil:

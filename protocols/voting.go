@@ -17,7 +17,7 @@ type Voting struct {
 
 // Election is the algorithm that [Voting] and [Maekawa] share, and its options.
 type Election struct {
-	Release string `opt:"release" choices:"all,voters" help:"send RELEASE to the whole electorate, or only to those who voted"`
+	Release string `opt:"release" choices:"all,voters" help:"send RELEASE to all who were asked, or only to voters"`
 	Stale   string `opt:"stale" choices:"ignore,count" help:"what a waiting node does with a VOTE for a past request"`
 }
 
@@ -35,7 +35,11 @@ type VotingState struct {
 // About implements [model.Describer].
 func (v Voting) About() model.About {
 	if v.Rescind {
-		return model.About{Name: "voting-rescind", Idea: "voting, but a voter asks its vote back for an earlier request", Network: model.FIFO}
+		return model.About{
+			Name:    "voting-rescind",
+			Idea:    "voting, but a voter asks its vote back for an earlier request",
+			Network: model.FIFO,
+		}
 	}
 	return model.About{Idea: "enter with the votes of any majority", Network: model.FIFO}
 }
@@ -67,7 +71,8 @@ func (el Election) asCandidate(s *VotingState, e model.Event[Message], out model
 		s.TS = e.Stamp
 		out.Multicast(b.electorate, Message{request, s.TS})
 	case e.Msg.Kind == vote && (current || waiting && el.Stale == "count"):
-		if s.Votes.Add(e.From); waiting && s.Votes.Len() >= b.needed {
+		s.Votes.Add(e.From)
+		if waiting && s.Votes.Len() >= b.needed {
 			out.Enter()
 		}
 	case e.Msg.Kind == vote && el.Release == "voters":
@@ -116,7 +121,9 @@ func (s *VotingState) enqueue(t model.Ticket, b ballot) {
 
 // voteAnew gives the vote to the head of the queue, or frees it.
 func (s *VotingState) voteAnew(out model.Effects[Message]) {
-	if s.VotedFor, s.Rescinded = s.Queue.pop(), false; !s.VotedFor.IsZero() {
+	s.VotedFor = s.Queue.pop()
+	s.Rescinded = false
+	if !s.VotedFor.IsZero() {
 		out.Send(s.VotedFor.Node, Message{vote, s.VotedFor.TS})
 	}
 }

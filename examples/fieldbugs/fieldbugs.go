@@ -27,7 +27,8 @@ func (q Queue) with(t model.Ticket) Queue {
 
 // without returns nil when nothing is left, because empty would be another state.
 func (q Queue) without(t model.Ticket) Queue {
-	if q = slices.DeleteFunc(q, func(u model.Ticket) bool { return u == t }); len(q) == 0 {
+	q = slices.DeleteFunc(q, func(u model.Ticket) bool { return u == t })
+	if len(q) == 0 {
 		return nil
 	}
 	return q

@@ -37,7 +37,9 @@ func expect(t *testing.T, p system.Protocol, property string, want explore.Verdi
 
 func TestExhaustiveSearchNeedsOnlyN(t *testing.T) {
 	for name, bug := range bugs {
-		t.Run(name, func(t *testing.T) { expect(t, bug.protocol, bug.breaks, explore.Violated, explore.Nodes(bug.smallest)) })
+		t.Run(name, func(t *testing.T) {
+			expect(t, bug.protocol, bug.breaks, explore.Violated, explore.Nodes(bug.smallest))
+		})
 	}
 }
 
@@ -64,12 +66,15 @@ func TestMaekawa1985(t *testing.T) {
 }
 
 func TestTheFlawsAreToBlame(t *testing.T) {
-	for _, sound := range []system.Protocol{system.Of(fieldbugs.Lamport{}), system.Of(fieldbugs.RicartAgrawala{}), system.Of(fieldbugs.Voting{})} {
+	for _, sound := range []system.Protocol{
+		system.Of(fieldbugs.Lamport{}), system.Of(fieldbugs.RicartAgrawala{}), system.Of(fieldbugs.Voting{}),
+	} {
 		for _, property := range []string{"mutex", "deadlock"} {
 			only := explore.Properties(property)
 			expect(t, sound, property, explore.Holds, only, explore.Nodes(2), explore.Rounds(3))
 			expect(t, sound, property, explore.Holds, only, explore.Nodes(3), explore.Rounds(1))
-			expect(t, sound, property, explore.NotFound, only, explore.Nodes(5), explore.Random(), explore.Seed(1), explore.Runs(3000))
+			expect(t, sound, property, explore.NotFound, only,
+				explore.Nodes(5), explore.Random(), explore.Seed(1), explore.Runs(3000))
 		}
 	}
 }

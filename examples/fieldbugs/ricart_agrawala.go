@@ -30,7 +30,9 @@ type Numbered struct {
 func (RicartAgrawala) About() model.About { return model.About{Network: model.FIFO} }
 
 // Step implements [model.Protocol].
-func (r RicartAgrawala) Step(s RicartAgrawalaState, e model.Event[Numbered], out model.Effects[Numbered]) RicartAgrawalaState {
+func (r RicartAgrawala) Step(
+	s RicartAgrawalaState, e model.Event[Numbered], out model.Effects[Numbered],
+) RicartAgrawalaState {
 	modulus := 2*out.N() - 1
 	before := func(a, b int) bool { return a != b && (b-a+modulus)%modulus < out.N() }
 	switch {

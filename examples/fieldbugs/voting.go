@@ -44,7 +44,8 @@ func (v Voting) Step(s VotingState, e model.Event[Message], out model.Effects[Me
 		s.TS = e.Stamp
 		out.Multicast(everyone, Message{"REQUEST", s.TS})
 	case kind == "VOTE" && e.Msg.TS == s.TS:
-		if s.Votes.Add(e.From); waiting && s.Votes.Len() > out.N()/2 {
+		s.Votes.Add(e.From)
+		if waiting && s.Votes.Len() > out.N()/2 {
 			out.Enter()
 		}
 	case kind == "RESCIND" && v.Flaw == IgnoresRescind: // flaw: the vote is kept
@@ -59,7 +60,8 @@ func (v Voting) Step(s VotingState, e model.Event[Message], out model.Effects[Me
 		s.TS, s.Votes = model.Stamp{}, model.Set{}
 
 	case kind == "REQUEST":
-		if s.Queue = s.Queue.with(named); !s.Rescinded && named.Before(s.VotedFor) {
+		s.Queue = s.Queue.with(named)
+		if !s.Rescinded && named.Before(s.VotedFor) {
 			s.Rescinded = true
 			out.Send(s.VotedFor.Node, Message{"RESCIND", s.VotedFor.TS})
 			if v.Flaw == VotesTwice { // flaw: no wait for the YIELD
@@ -77,7 +79,8 @@ func (v Voting) Step(s VotingState, e model.Event[Message], out model.Effects[Me
 		s.Queue = s.Queue.without(named)
 	}
 	if s.VotedFor.IsZero() {
-		if s.Rescinded = false; len(s.Queue) > 0 {
+		s.Rescinded = false
+		if len(s.Queue) > 0 {
 			s.VotedFor = s.Queue[0]
 			s.Queue = s.Queue.without(s.VotedFor)
 			out.Send(s.VotedFor.Node, Message{"VOTE", s.VotedFor.TS})

@@ -33,7 +33,8 @@ func Example_invariant() {
 	}
 	for _, faults := range []model.Faults{{}, {Duplicates: 1}} {
 		report, err := explore.Check(context.Background(), protocols.RicartAgrawala{},
-			explore.Rounds(1), explore.Faults(faults), explore.Rules(noStrayReply), explore.Properties("no-stray-reply"))
+			explore.Rounds(1), explore.Faults(faults),
+			explore.Rules(noStrayReply), explore.Properties("no-stray-reply"))
 		if err != nil {
 			log.Fatal(err)
 		}
