@@ -12,7 +12,6 @@ import (
 var app = cli.App{
 	Protocols: []system.Protocol{
 		system.Of(protocols.Central{}),
-		system.Of(protocols.CentralElected{}),
 		system.Of(protocols.Ring{}),
 		system.Of(protocols.FairRing{}),
 		system.Of(protocols.Lamport{}),
@@ -26,6 +25,7 @@ var app = cli.App{
 		system.Of(protocols.SuzukiKasami{}),
 		system.Of(protocols.Raymond{}),
 		system.Of(protocols.NaimiTrehel{}),
+		system.Of(protocols.CentralElected{}),
 		system.Of(protocols.FTRing{}),
 		system.Of(protocols.Lease{}),
 		system.Of(protocols.Redlock{}),
