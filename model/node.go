@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/json"
 	"fmt"
 	"iter"
 	"math/bits"
@@ -41,16 +42,33 @@ func (n Node) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
 // UnmarshalText reads P3, S1 or a bare 3, in either case.
 func (n *Node) UnmarshalText(text []byte) error {
 	name := strings.ToUpper(strings.TrimSpace(string(text)))
-	digits, limit, before := strings.TrimPrefix(name, "P"), MaxNodes, Node(0)
-	if rest, ok := strings.CutPrefix(name, "S"); ok {
-		digits, limit, before = rest, MaxHelpers, Helper(0)
+	digits, isHelper := strings.CutPrefix(name, "S")
+	if !isHelper {
+		digits = strings.TrimPrefix(name, "P")
 	}
 	number, err := strconv.ParseUint(digits, 10, 8)
-	if err != nil || number < 1 || int(number) > limit {
+	node := Node(number)
+	if isHelper {
+		node = Helper(int(number))
+	}
+	if err != nil || !node.possible() || node.IsHelper() != isHelper {
 		return fmt.Errorf("%q is not a node: want P1..P%d or S1..S%d", text, MaxNodes, MaxHelpers)
 	}
-	*n = before + Node(number)
+	*n = node
 	return nil
+}
+
+// UnmarshalJSON reads a node's name, or "none", as which the zero Node is written.
+func (n *Node) UnmarshalJSON(data []byte) error {
+	var name *string
+	if err := json.Unmarshal(data, &name); err != nil || name == nil {
+		return err
+	}
+	if *name == Node(0).String() {
+		*n = 0
+		return nil
+	}
+	return n.UnmarshalText([]byte(*name))
 }
 
 // A Set is a set of nodes. It is a plain value: the zero Set is empty,
@@ -119,6 +137,29 @@ func (s Set) String() string {
 		names = append(names, n.String())
 	}
 	return "{" + strings.Join(names, ",") + "}"
+}
+
+// MarshalText writes the set as {P1,P3}.
+func (s Set) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads nodes between commas, with or without the braces.
+func (s *Set) UnmarshalText(text []byte) error {
+	names := strings.TrimSpace(string(text))
+	if strings.HasPrefix(names, "{") && strings.HasSuffix(names, "}") {
+		names = strings.TrimSpace(names[1 : len(names)-1])
+	}
+	var set Set
+	if names != "" {
+		for name := range strings.SplitSeq(names, ",") {
+			var n Node
+			if err := n.UnmarshalText([]byte(name)); err != nil {
+				return err
+			}
+			set.Add(n)
+		}
+	}
+	*s = set
+	return nil
 }
 
 func (n Node) possible() bool { return n >= 1 && n <= MaxNodes+MaxHelpers }

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 
 	"github.com/dmxcheck/dmxcheck/internal/clock"
@@ -21,8 +22,42 @@ func (s Stamp) Compare(t Stamp) int {
 // IsZero reports whether s is the zero Stamp.
 func (s Stamp) IsZero() bool { return s == Stamp{} }
 
-// String is for display: the number means nothing but its order.
-func (s Stamp) String() string { return strconv.Itoa(clock.Reading(s).Ticks()) }
+// String returns the clock's number. The checker does not renumber the stamps of a
+// protocol whose steps or rules read that number, here or in any other way, and
+// so cannot prove it for unbounded requests.
+func (s Stamp) String() string { return strconv.Itoa(s.number()) }
+
+// Format prints the stamp as package fmt would its number.
+func (s Stamp) Format(f fmt.State, verb rune) {
+	if verb == 's' || verb == 'q' {
+		fmt.Fprintf(f, fmt.FormatString(f, verb), s.String())
+		return
+	}
+	fmt.Fprintf(f, fmt.FormatString(f, verb), s.number())
+}
+
+// MarshalText returns the clock's number.
+func (s Stamp) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads what [Stamp.MarshalText] writes.
+func (s *Stamp) UnmarshalText(text []byte) error {
+	ticks, err := strconv.ParseUint(string(text), 10, 31)
+	if err != nil {
+		return fmt.Errorf("%q is not a stamp: want a whole number from 0 to %d", text, math.MaxInt32)
+	}
+	if ticks != 0 {
+		clock.NoteRead()
+	}
+	*s = Stamp(clock.At(int(ticks)))
+	return nil
+}
+
+func (s Stamp) number() int {
+	if !s.IsZero() { // zero is never renumbered
+		clock.NoteRead()
+	}
+	return clock.Reading(s).Ticks()
+}
 
 // A Ticket is a request's place in line. The zero Ticket stands for no request.
 type Ticket struct {

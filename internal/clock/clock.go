@@ -1,6 +1,6 @@
-// Package clock holds the representation of a timestamp. Protocols cannot
-// reach it, so they cannot compute with one, which is what makes it sound to
-// renumber timestamps.
+// Package clock holds the representation of a timestamp. Renumbering timestamps
+// is sound only while a protocol does no more than compare them. So protocols
+// cannot reach the number, and the methods that print or parse it leave a note here.
 package clock
 
 // A Reading is a value of a Lamport clock.
