@@ -3,7 +3,10 @@ package system
 import (
 	"fmt"
 	"path"
+	"reflect"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/model"
@@ -66,19 +69,45 @@ func culpritLine() string {
 	const aboveDescribePanic = 3
 	frames := runtime.CallersFrames(callers[:runtime.Callers(aboveDescribePanic, callers)])
 	deferred, _ := frames.Next()
-	panicking, _ := frames.Next()
-	module := path.Dir(path.Dir(path.Dir(deferred.File)))
-	goDir := path.Dir(path.Dir(panicking.File)) + "/"
-	for frame, more := frames.Next(); more && !strings.HasPrefix(deferred.Function, frame.Function+"."); frame, more = frames.Next() {
-		ours := strings.HasPrefix(frame.File, module+"/model/") || strings.HasPrefix(frame.File, module+"/internal/")
-		inModel := ours && !strings.HasSuffix(frame.File, "_test.go")
-		// Under -trimpath, Go's own files have no folder in common.
-		inGo := strings.HasPrefix(frame.File, goDir) || strings.HasPrefix(frame.Function, "runtime.")
-		if !inGo && !inModel {
+	for {
+		frame, more := frames.Next()
+		if !more || strings.HasPrefix(deferred.Function, frame.Function+".") {
+			return ""
+		}
+		if !inGo(frame) && !inChecker(frame) {
 			return fmt.Sprintf(" (%s:%d)", path.Base(frame.File), frame.Line)
 		}
 	}
-	return ""
+}
+
+// inGo reports whether a frame is in the standard library.
+func inGo(frame runtime.Frame) bool {
+	root := strings.TrimSuffix(fileOf(strings.Repeat), "strings/strings.go")
+	if root != "" {
+		return strings.HasPrefix(frame.File, root)
+	}
+	// Under -trimpath, any other file begins with the path of its module or a dot.
+	folder, _, _ := strings.Cut(frame.File, "/")
+	if strings.Contains(folder, ".") {
+		return false
+	}
+	build, ok := debug.ReadBuildInfo()
+	return !ok || !slices.ContainsFunc(append(build.Deps, &build.Main), func(module *debug.Module) bool {
+		return strings.HasPrefix(frame.File, module.Path+"/") || strings.HasPrefix(frame.File, module.Path+"@")
+	})
+}
+
+// inChecker reports whether a frame is in the code that a step calls back into.
+func inChecker(frame runtime.Frame) bool {
+	module := strings.TrimSuffix(fileOf(model.SetOf), "model/node.go")
+	ours := strings.HasPrefix(frame.File, module+"model/") || strings.HasPrefix(frame.File, module+"internal/")
+	return ours && !strings.HasSuffix(frame.File, "_test.go")
+}
+
+func fileOf(function any) string {
+	entry := reflect.ValueOf(function).Pointer()
+	file, _ := runtime.FuncForPC(entry).FileLine(entry)
+	return file
 }
 
 func describeDifference(a, b Reaction) string {
