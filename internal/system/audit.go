@@ -23,7 +23,7 @@ func (st *Stepper) keep(c Call, r Reaction) {
 // here on.
 func (st *Stepper) Audit() error {
 	for _, a := range slices.Backward(st.audit) {
-		if _, err := st.confirm(a.call, a.reaction); err != nil {
+		if err := st.confirm(a.call, a.reaction); err != nil {
 			return err
 		}
 	}

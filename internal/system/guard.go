@@ -28,6 +28,10 @@ type watch struct {
 	mistakes atomic.Pointer[map[string]*Mistake]
 	// Rules are counted together, whichever goroutine judges them.
 	rulesBegun, rulesEnded atomic.Uint64
+
+	// byOrder is set by [System.WatchStamps], stampsRead by the first step that reads
+	// a stamp's number, and keepNumbers when no job relies on renumbering any more.
+	byOrder, stampsRead, keepNumbers atomic.Bool
 }
 
 type sighting struct {
@@ -97,6 +101,7 @@ func (s *System) Erratic() bool { return s.watch.mistakes.Load() != nil }
 // Guard runs a job that takes steps of s. Go cannot stop a step that never
 // returns, so Guard abandons the job and starts it again; that step then fails
 // at once with a [*Mistake], and the job can report how it got there.
+// It also starts the job again, without renumbering, if a step reads a stamp's number.
 // Only one Guard may watch a System at a time.
 func Guard[T any](ctx context.Context, s *System, job func(context.Context) (T, error)) (T, error) {
 	type outcome struct {
@@ -116,8 +121,15 @@ func Guard[T any](ctx context.Context, s *System, job func(context.Context) (T, 
 		for rules := (sighting{}); ; {
 			select {
 			case result := <-done:
+				if s.renumbersWrongly() {
+					s.watch.keepNumbers.Store(true)
+					return outcome{}, false
+				}
 				return result, true
 			case <-ticker.C:
+			}
+			if s.renumbersWrongly() {
+				cancel()
 			}
 			if ended := s.watch.rulesEnded.Load(); rules.outOfPatience(ended, s.watch.rulesBegun.Load() > ended) {
 				return outcome{err: errors.New("one of the rules " + endless)}, true

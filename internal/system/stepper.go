@@ -1,9 +1,7 @@
 package system
 
 import (
-	"bytes"
 	"encoding/binary"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/internal/plain"
@@ -61,9 +59,7 @@ type Stepper struct {
 	// calls is odd while the protocol's code runs. The watchdog reads it.
 	calls atomic.Uint64
 
-	verified      int
-	audit         []audited
-	first, second []byte
+	verifier
 }
 
 // NewStepper returns a Stepper that [Guard] watches.
@@ -107,7 +103,7 @@ func (st *Stepper) react() *Mistake {
 	case model.Join, model.Restart:
 		st.comeUp()
 	}
-	if mistake := st.runProtocol(); mistake != nil {
+	if mistake := st.runWatched(); mistake != nil {
 		return mistake
 	}
 	if c.Kind == model.Leave {
@@ -174,43 +170,4 @@ func (st *Stepper) comeUp() {
 			st.sends = append(st.sends, Message{From: peer, To: c.Node})
 		}
 	}
-}
-
-// Verify is React, repeated to see that the outcome is always the same.
-func (st *Stepper) Verify(c Call) (Reaction, error) {
-	// Ranging over a small map gives the same order seven times in eight.
-	repeats := 1
-	if st.verified++; st.verified <= 300 {
-		repeats = 4
-		if st.sys.protocol.vars.MayHoldMaps() || st.sys.protocol.messages.MayHoldMaps() {
-			repeats = 48
-		}
-	}
-	r, err := st.React(c)
-	for ; err == nil && repeats > 0; repeats-- {
-		r, err = st.confirm(c, r)
-	}
-	if err == nil {
-		st.keep(c, r)
-	}
-	return r, err
-}
-
-// confirm runs a call again. If the outcome is not the earlier one, that is a
-// [*Mistake], and stays one for as long as the System lives.
-func (st *Stepper) confirm(c Call, earlier Reaction) (Reaction, error) {
-	st.first = earlier.appendKey(st.first[:0])
-	st.sends, st.spare = st.spare, st.sends // earlier.Sends may still be needed
-	r, err := st.React(c)
-	if err == nil {
-		if st.second = r.appendKey(st.second[:0]); bytes.Equal(st.first, st.second) {
-			return r, nil
-		}
-	}
-	difference := fmt.Sprint("the second time, ", err)
-	if err == nil {
-		difference = describeDifference(earlier, r)
-	}
-	return Reaction{}, st.sys.remember(c, "is not deterministic: "+difference+
-		". A step must not depend on the order of a map, the time, random numbers or a global variable")
 }

@@ -185,6 +185,7 @@ func (s *System) Unbounded() bool { return slices.Contains(s.settings.Rounds, mo
 
 // Renumbers reports whether states are the same up to a [Renumbering] of clocks.
 // A restart sets a clock back, so that any value may arise again.
+// Once the protocol [System.ReadsStamps], [Guard] starts its job again with this false.
 func (s *System) Renumbers() bool {
-	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0
+	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0 && !s.watch.keepNumbers.Load()
 }

@@ -1,0 +1,107 @@
+package system
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/internal/clock"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// Whatever treats stamps by their order alone is exact only if the protocol does so too.
+// Two tests look for code that reads a stamp's number. The methods that print or parse
+// a stamp leave a note, so that reading through them is always seen. Reflection, which
+// package fmt uses for unexported fields, leaves none; so a step is also run on stamps
+// in the same order but with other numbers, and must do the same.
+
+// AppendStamps appends the number of each stamp in the value, zeros included.
+func (v Value) AppendStamps(dst []int) []int {
+	if v.at == nil {
+		return dst
+	}
+	return v.shape.AppendStamps(dst, v.at)
+}
+
+// WatchStamps makes the system look for code that reads a stamp's number, as one that
+// [System.Renumbers] does anyway. Call it before taking steps.
+func (s *System) WatchStamps() { s.watch.byOrder.Store(true) }
+
+// ReadsStamps reports whether a step or rule has been seen to read a stamp's number.
+func (s *System) ReadsStamps() bool { return s.watch.stampsRead.Load() }
+
+func (s *System) watchesStamps() bool {
+	return s.about.Clocked && !s.ReadsStamps() && (s.watch.byOrder.Load() || s.Renumbers())
+}
+
+func (s *System) renumbersWrongly() bool { return s.ReadsStamps() && s.Renumbers() }
+
+// runWatched is runProtocol, with a look at the notes that stamps leave.
+func (st *Stepper) runWatched() *Mistake {
+	reads := clock.Reads()
+	mistake := st.runProtocol()
+	// A step that fails may well print a stamp to say why.
+	if mistake != nil || clock.Reads() == reads || st.probing || !st.sys.watchesStamps() {
+		return mistake
+	}
+	// The note may be another goroutine's.
+	probe := st.probe()
+	if clock.ReadBy(func() { _, _ = probe.React(st.call) }) {
+		st.sys.watch.stampsRead.Store(true)
+	}
+	return nil
+}
+
+// farApart are rising numbers that fall in the order of their digits, and are
+// alternately even and odd where 1, 2, 3 are odd and even.
+var farApart = [...]int{0, 98, 873, 7_654, 65_431, 543_212, 4_321_099, 32_109_876, 210_987_653}
+
+// stretch is a [Renumbering] that keeps the order of stamps and as little else as it can.
+func stretch(value int) int {
+	last := len(farApart) - 1
+	if value <= last {
+		return farApart[value]
+	}
+	return farApart[last] + 7*(value-last)
+}
+
+// stretched returns a call like c, which had the given reaction, but with other numbers
+// for its stamps; and the renumbering that gives them.
+func (st *Stepper) stretched(c Call, r Reaction) (Call, Renumbering) {
+	inUse := append(st.stamps[:0], 0, r.Local.Clock, c.Local.Clock, c.Message.Stamp)
+	inUse = c.Message.Body.AppendStamps(c.Local.Vars.AppendStamps(inUse))
+	if c.Prompter != nil {
+		inUse = c.Prompter.Vars.AppendStamps(append(inUse, c.Prompter.Clock))
+	}
+	slices.Sort(inUse)
+	st.stamps = slices.Compact(inUse)
+	renumber := func(value int) int {
+		rank, _ := slices.BinarySearch(st.stamps, value)
+		return stretch(rank)
+	}
+	c.Local = c.Local.Renumbered(renumber)
+	c.Message = c.Message.Renumbered(renumber)
+	if c.Prompter != nil {
+		c.Prompter = new(c.Prompter.Renumbered(renumber))
+	}
+	if c.Kind == model.Request {
+		c.Local.Clock = renumber(r.Local.Clock) - 1 // the request adds one
+	}
+	return c, renumber
+}
+
+// sameByOrder reports whether a call with other numbers for its stamps has the same reaction.
+func (st *Stepper) sameByOrder(c Call, r Reaction) bool {
+	stretched, renumber := st.stretched(c, r)
+	other, err := st.probe().React(stretched)
+	if err != nil {
+		return false
+	}
+	st.first = r.Local.Renumbered(renumber).AppendKey(st.first[:0])
+	for _, m := range r.Sends {
+		st.first = m.Renumbered(renumber).AppendKey(st.first)
+	}
+	st.second = other.Local.AppendKey(st.second[:0])
+	for _, m := range other.Sends {
+		st.second = m.AppendKey(st.second)
+	}
+	return slices.Equal(st.first, st.second)
+}
