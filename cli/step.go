@@ -231,7 +231,7 @@ func (h *hand) take(line string) (err error) {
 	choices := h.choices()
 	var step system.Step
 	switch number, notNumber := strconv.Atoi(line); {
-	case len(choices) == 0:
+	case h.World == nil, len(choices) == 0 && notNumber == nil:
 		return errors.New("nothing more can happen; undo goes back")
 	case len(h.Steps) == counterexamples.MaxSteps:
 		return fmt.Errorf("a trace has at most %d steps", counterexamples.MaxSteps)
@@ -241,6 +241,10 @@ func (h *hand) take(line string) (err error) {
 		return fmt.Errorf("there is no step %d: choose from 1 to %d", number, len(choices))
 	default:
 		step = choices[number-1]
+	}
+	if errors.Is(err, tracing.ErrAssertionHolds) {
+		h.printf("Yes: %v.\n", err)
+		return nil
 	}
 	if err == nil {
 		err = h.advance(step)

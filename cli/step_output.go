@@ -10,24 +10,13 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
-	"github.com/dmxcheck/dmxcheck/model"
 )
 
-// choices lists the ordinary steps first, so that their numbers do not depend on
-// the faults and prompts that are allowed.
 func (h *hand) choices() []system.Step {
 	if h.World == nil {
 		return nil
 	}
-	rank := func(s system.Step) int {
-		if system.IsFault(s.Kind) || s.Kind == model.Request && s.Peer != 0 {
-			return 1
-		}
-		return 0
-	}
-	steps := h.World.Steps(judgesFIFO(h.judged))
-	slices.SortStableFunc(steps, func(a, b system.Step) int { return rank(a) - rank(b) })
-	return steps
+	return tracing.Choices(h.World, judgesFIFO(h.judged))
 }
 
 func (h *hand) writeChoices() {

@@ -1,118 +1,31 @@
 package tracing
 
 import (
-	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // Match returns the one enabled step that a person's words stand for. They are
-// those of [Describe], in any letter case and spacing, less any that are not needed
-// to tell the step from the others. Prompts is as for [system.World.Steps].
+// those of [Describe] or a common rewording, in any letter case and spacing, less any that
+// are not needed to tell the step from the others. Prompts is as for [system.World.Steps].
 func Match(w *system.World, words string, prompts bool) (system.Step, error) {
 	ph, err := parsePhrase(words)
 	if err != nil {
 		return system.Step{}, err
 	}
 	step, problem := ph.match(w, prompts)
-	if problem != nil {
+	switch {
+	case problem != nil:
 		return step, problem
+	case ph.assertion != nil:
+		return step, ErrAssertionHolds
 	}
 	return step, nil
-}
-
-// A phrase is the words for one step, and what they say before any state is known.
-type phrase struct {
-	words      string
-	kind       model.Kind
-	node, peer model.Node
-	// line is where the words were typed.
-	line int
-	// saved is the message of a saved step, or the zero Message; nil if the step was typed.
-	saved *counterexamples.Message
-}
-
-var (
-	phraseShape = regexp.MustCompile(`(?i)^(?:\d+[.):]?\s*)?(([ps]\d+)\s*(<\s*-|←|[a-z]+)\s*([ps]\d+\b)?.*)$`)
-	faultMark   = regexp.MustCompile(`(?i)\b(lost|duplicate)\s*\)?\s*$`)
-	comment     = regexp.MustCompile(`#|//`)
-	looseRemark = regexp.MustCompile(`\s(#|//)(\s|$)`)
-	token       = regexp.MustCompile(`[\pL\pN_]+|[^\s,()]`)
-)
-
-// verbs are in the singular: a final s is optional.
-var verbs = map[string]model.Kind{
-	"<-": model.Deliver, "request": model.Request, "exit": model.Exit, "timer": model.Timer, "notice": model.Suspect,
-	"suspect": model.FalseAlarm, "crash": model.Crash, "crashe": model.Crash, "restart": model.Restart,
-	"leave": model.Leave, "join": model.Join,
-}
-
-func verbOf(word string) model.Kind {
-	return verbs[strings.TrimSuffix(strings.ReplaceAll(plain(word), " ", ""), "s")]
-}
-
-// plain is the same for words that differ only in case, spacing, commas and round brackets.
-func plain(words string) string {
-	tokens := token.FindAllString(strings.ToLower(strings.ReplaceAll(evenSpaces(words), "←", "<-")), -1)
-	return strings.Join(append(tokens, ""), " ")
-}
-
-func parsePhrase(line string) (ph phrase, err error) {
-	line = strings.TrimSpace(evenSpaces(line))
-	parts := phraseShape.FindStringSubmatch(line)
-	switch {
-	case parts != nil && strings.HasPrefix(strings.ToLower(parts[3]), "enter"):
-		return ph, fmt.Errorf("%s is not a step: a node enters within the step that lets it", quote(line))
-	case parts == nil || verbOf(parts[3]) == 0:
-		return ph, fmt.Errorf(`%s is not a step: want one such as "P1 requests", "P2 <- P1 REQUEST" or "P1 exits"`, quote(line))
-	}
-	ph = phrase{words: parts[1], kind: verbOf(parts[3])}
-	err = ph.node.UnmarshalText([]byte(parts[2]))
-	if parts[4] != "" && system.Consumes(ph.kind) {
-		err = cmp.Or(err, ph.peer.UnmarshalText([]byte(parts[4])))
-	}
-	if mark := faultMark.FindStringSubmatch(ph.uncommented("")); mark != nil && ph.kind == model.Deliver {
-		if ph.kind = model.Duplicate; strings.EqualFold(mark[1], "lost") {
-			ph.kind = model.Drop
-		}
-	}
-	return ph, err
-}
-
-// evenSpaces turns tabs, and the spaces of word processors, into plain ones.
-func evenSpaces(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) {
-			return ' '
-		}
-		return r
-	}, line)
-}
-
-func quote(line string) string { return fmt.Sprintf("%.80q", line) }
-
-// uncommented cuts the comment off the words, as they are read for a step whose own
-// text may hold a comment mark.
-func (ph phrase) uncommented(text string) string {
-	start, mark := 0, comment
-	if comment.MatchString(text) {
-		mark = looseRemark
-	}
-	if strings.HasPrefix(ph.words, text) {
-		start = len(text)
-	}
-	if at := mark.FindStringIndex(ph.words[start:]); at != nil {
-		return strings.TrimSpace(ph.words[:start+at[0]])
-	}
-	return ph.words
 }
 
 // nearby lists the enabled steps at the phrase's node, and if it names a sender, from there.
@@ -134,7 +47,11 @@ func (ph phrase) nearby(w *system.World, prompts bool) (steps []system.Step) {
 	return steps
 }
 
+// match returns no step for an assertion.
 func (ph phrase) match(w *system.World, prompts bool) (system.Step, *StepError) {
+	if ph.assertion != nil {
+		return system.Step{}, ph.check(w)
+	}
 	var best []system.Step
 	bestFit := noFit
 	for _, step := range ph.nearby(w, prompts) {
@@ -147,7 +64,7 @@ func (ph phrase) match(w *system.World, prompts bool) (system.Step, *StepError) 
 	if len(best) == 1 {
 		return best[0], nil
 	}
-	return system.Step{}, ph.puzzle(w, best, prompts)
+	return system.Step{}, ph.mismatch(w, best, prompts)
 }
 
 // How well words fit a step. A verbatim fit also counts the length of the text,
@@ -164,13 +81,13 @@ func (ph phrase) fit(w *system.World, step system.Step) int {
 		return ph.fitSaved(w, step)
 	}
 	text := Describe(w, step)
-	words := ph.uncommented(text)
+	words := uncommented(ph.words, text)
 	switch {
-	case words == text:
+	case uncommented(ph.written, text) == text:
 		return verbatim + len(text)
-	case plain(words) == plain(text):
+	case plain(words) == plain(text), plain(strings.TrimSuffix(words, ".")) == plain(text):
 		return whole
-	case spells(plain(words), slotsOf(w, step, text)):
+	case spells(plain(strings.TrimSuffix(words, ".")), slotsOf(w, step, text)):
 		return shortened
 	}
 	return noFit
@@ -187,7 +104,8 @@ func (ph phrase) fitSaved(w *system.World, step system.Step) int {
 		if printable.Line(m.Text()) != ph.saved.Text {
 			return noFit
 		}
-		if fit = shortened; m.Stamp == ph.saved.Stamp {
+		fit = shortened
+		if m.Stamp == ph.saved.Stamp {
 			fit = whole
 		}
 	}

@@ -27,34 +27,49 @@ func TestMatch(t *testing.T) {
 	const steps = "P1 requests; P2 requests; P1 <- P2"
 	unordered := worldAfter(lamport, model.Settings{Nodes: 3, Network: model.Unordered, Faults: model.Faults{Drops: 1}}, steps)
 	for words, want := range map[string]string{
-		"P2 <- P1  REQUEST ts=1":                 "P2 <- P1  REQUEST ts=1",
-		"p2<-p1 request TS = 1":                  "P2 <- P1  REQUEST ts=1",
-		"12.\tP2\u00a0← P1 ts=1 // my guess":     "P2 <- P1  REQUEST ts=1",
-		"  4  P2 <- P1  REPLY  # it is not lost": "P2 <- P1  REPLY",
-		"P2 <- reply":                            "P2 <- P1  REPLY",
-		"P2 <- P1 REPLY stamp=1":                 "P2 <- P1  REPLY",
-		"P2 <- P1 reply lost":                    "P2 <- P1  REPLY (lost)",
-		"P3 <- P1":                               "P3 <- P1  REQUEST ts=1",
-		"P3 <- P1 (lost)":                        "P3 <- P1  REQUEST ts=1 (lost)",
-		"P3 request":                             "P3 requests",
-		"P3 requests prompted by p2":             "P3 requests, prompted by P2",
+		"P2 <- P1  REQUEST ts=1":                    "P2 <- P1  REQUEST ts=1",
+		"p2<-p1 request TS = 1":                     "P2 <- P1  REQUEST ts=1",
+		"12.\tP2\u00a0← P1 ts=1 // my guess":        "P2 <- P1  REQUEST ts=1",
+		"  4  P2 <- P1  REPLY  # it is not lost":    "P2 <- P1  REPLY",
+		"P2 <- reply":                               "P2 <- P1  REPLY",
+		"P2 <- P1 REPLY stamp=1":                    "P2 <- P1  REPLY",
+		"P2 <- P1 reply lost":                       "P2 <- P1  REPLY (lost)",
+		"P3 <- P1":                                  "P3 <- P1  REQUEST ts=1",
+		"P3 <- P1 (lost)":                           "P3 <- P1  REQUEST ts=1 (lost)",
+		"P2 receives REQUEST from P1":               "P2 <- P1  REQUEST ts=1",
+		"- n2 gets a reply from N1.":                "P2 <- P1  REPLY",
+		"Step 4: node 2 receives reply from node 1": "P2 <- P1  REPLY",
+		"P2 receives P1’s REPLY":                    "P2 <- P1  REPLY",
+		"P2 receives from P1 REPLY (lost)":          "P2 <- P1  REPLY (lost)",
+		"P2 receives reply # from P3":               "P2 <- P1  REPLY",
+		"P1 -> P2 REQUEST":                          "P2 <- P1  REQUEST ts=1",
+		"P1->>P2: REPLY":                            "P2 <- P1  REPLY",
+		"N1 → N3":                                   "P3 <- P1  REQUEST ts=1",
+		"N3 requests the lock.":                     "P3 requests",
+		"N3 requests, prompted by N2":               "P3 requests, prompted by P2",
+		"P3 request":                                "P3 requests",
+		"P3 requests prompted by p2":                "P3 requests, prompted by P2",
 	} {
 		if step, err := tracing.Match(unordered, words, true); err != nil || tracing.Describe(unordered, step) != want {
 			t.Errorf("%q: got %v, %v", words, step, err)
 		}
 	}
 	for words, want := range map[string]string{
-		"P2 <- P1":               "could be any of these:\n  P2 <- P1  REQUEST ts=1\n  P2 <- P1  REPLY",
-		"P3 requests prompted":   "could be any of these:\n  P3 requests, prompted by P1\n",
-		"P2 <- P1 REQUEST ts=11": "cannot happen. These could:\n  P2 <- P1  REQUEST ts=1\n",
-		"P2 <- P1 REP":           "cannot happen.",
-		"P2 <- P3":               "nothing is in flight from P3 to P2",
-		"P3 <- P1 duplicate":     "the settings allow up to 1 lost message",
-		"P4 requests":            "there is no P4 when N=3",
-		"P1 exits":               "P1 is waiting",
-		"P1 enters":              "a node enters within the step that lets it",
-		"P1 -> P2":               "is not a step",
-		"P0 exits":               "is not a node",
+		"P2 <- P1":                       "could be any of these:\n  P2 <- P1  REQUEST ts=1\n  P2 <- P1  REPLY",
+		"P3 requests prompted":           "could be any of these:\n  P3 requests, prompted by P1\n",
+		"P2 <- P1 REQUEST ts=11":         "cannot happen. These could:\n  P2 <- P1  REQUEST ts=1\n",
+		"P2 <- P1 REP":                   "cannot happen.",
+		"P2 <- P3":                       "nothing is in flight from P3 to P2",
+		"P3 <- P1 duplicate":             "the settings allow up to 1 lost message",
+		"P4 requests":                    "there is no P4 when N=3",
+		"P1 exits":                       "P1 is waiting",
+		"P1 enters":                      `"P1 enters" has not happened: P1 is waiting. These could happen next:`,
+		"P1 -> P2":                       "could be any of these",
+		"P1 -> P1":                       "what a node sends to itself",
+		"P1 sends REPLY to P2":           "a node sends within the step",
+		"P1 leaves the critical section": "P1 is waiting",
+		"P1 enters P2":                   "is not a step",
+		"P0 exits":                       "is not a node",
 	} {
 		_, err := tracing.Match(unordered, words, true)
 		wantError(t, err, want)
@@ -63,6 +78,27 @@ func TestMatch(t *testing.T) {
 	wantError(t, err, "only while fifo is checked")
 	_, err = tracing.Match(worldAfter(lamport, model.Settings{Nodes: 3}, steps), "P2 <- P1 REPLY", true)
 	wantError(t, err, "on a fifo network, REQUEST ts=1 is the next from P1 to P2")
+}
+
+func TestAssertionsAreCheckedAndAreNoSteps(t *testing.T) {
+	const entry = "P1 requests; S1 <- P1; P1 <- S1; "
+	for steps, want := range map[string]string{
+		entry + "P1 enters; N1 enters the CS.; P1 releases the lock": "",
+		entry + "P2 enters":           `line 4: "P2 enters" has not happened: P2 is idle.`,
+		entry + "P1 exits; P1 enters": `line 5: "P1 enters" has not happened: P1 is idle.`,
+		entry + "P1 enters; P2 exits": `line 5: step 4, "P2 exits", cannot happen`,
+		entry + "P9 enters":           `line 4: "P9 enters" has not happened: there is no P9`,
+	} {
+		got := summary(outcomeOf(t, central, model.Settings{Nodes: 2}, steps))
+		if !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", steps, got, want)
+		}
+	}
+	lasso := strings.Replace(centralLasso, "P1 exits", "P1 enters; P1 exits", 1)
+	lowest := must(central.WithOption("queue", "lowest"))
+	if trace := violationOf(t, lowest, unbounded, lasso, "starvation"); trace.Cycle != 10 {
+		t.Errorf("the cycle has %d steps", trace.Cycle)
+	}
 }
 
 func TestParseScriptRefuses(t *testing.T) {
@@ -115,6 +151,7 @@ func TestReportsAndFilesGiveBackTheRun(t *testing.T) {
 
 func FuzzParseScript(f *testing.F) {
 	f.Add("1. p1 REQUESTS # first\r\nS1<-p1 request (lost)\nrepeat for ever:\nP2 requests, prompted by P1\nP1 timer\nP2 ← P1 stamp=0")
+	f.Add("- at 0s: node 1 asks for the lock.\nS1 receives request from N1\nP1 -> P2: HELLO at 1m3s\nP1 enters")
 	sys := must(system.New(system.Of(busybody{}), model.Settings{Nodes: 3, Faults: everyFault}))
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := tracing.ParseScript([]byte(text))

@@ -128,7 +128,8 @@ func (r *referee) judgesFIFO() bool {
 func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
 	prompts := s.prompts || r.judgesFIFO()
 	var cycleStart *system.World
-	stem := 0
+	var stem, number int
+	last := s.Len()
 	for i, ph := range s.phrases {
 		if r.over || ctx.Err() != nil {
 			return
@@ -136,25 +137,36 @@ func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
 		if i == len(s.phrases)-s.cycle {
 			cycleStart, stem = r.w.Clone(), len(r.steps)
 		}
+		if ph.assertion == nil {
+			number++
+		}
 		step, problem := ph.match(r.w, prompts)
 		if problem != nil {
-			if problem.Step = i + 1; !loosely || problem.Forbidden {
+			problem.Step = number
+			if !loosely || problem.Forbidden {
 				r.Stuck, r.over = problem, true
 				return
 			}
 			r.stick(problem)
-			nearby := ph.nearby(r.w, prompts)
-			at := slices.IndexFunc(nearby, func(s system.Step) bool { return s.Kind == ph.kind })
-			if at < 0 {
-				continue
-			}
-			step = nearby[at]
+			step = ph.substitute(r.w, prompts)
 		}
-		r.play(step, i == len(s.phrases)-1)
+		if step.Kind != 0 {
+			r.play(step, number == last)
+		}
 	}
 	if cycleStart != nil && !r.over {
 		r.judgeCycle(cycleStart, r.steps[stem:])
 	}
+}
+
+// substitute returns the first enabled step of the phrase's kind between its nodes, or none.
+func (ph phrase) substitute(w *system.World, prompts bool) system.Step {
+	for _, step := range ph.nearby(w, prompts) {
+		if step.Kind == ph.kind {
+			return step
+		}
+	}
+	return system.Step{}
 }
 
 func (r *referee) stick(why error) {

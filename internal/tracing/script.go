@@ -17,16 +17,21 @@ const maxTypedLine = 1 << 20
 // A Script is steps in words, saved or typed, for a protocol to follow.
 type Script struct {
 	phrases []phrase
-	cycle   int
+	// cycle is how many of the last phrases repeat for ever.
+	cycle int
 	// prompts allows those even if fifo is not judged.
 	prompts bool
 }
 
 // ScriptOf returns the trace's steps.
 func ScriptOf(t *counterexamples.Trace) Script {
-	s, messages := Script{cycle: t.Cycle, prompts: t.Property == counterexamples.Mistake}, t.Messages()
+	s := Script{cycle: t.Cycle, prompts: t.Property == counterexamples.Mistake}
+	messages := t.Messages()
 	for _, step := range t.Steps {
-		s.phrases = append(s.phrases, phrase{words: step.Text, kind: step.Event(), node: step.Node, peer: step.Peer, saved: new(messages[step.Message])})
+		s.phrases = append(s.phrases, phrase{
+			written: step.Text, words: step.Text, kind: step.Event(), node: step.Node, peer: step.Peer,
+			saved: new(messages[step.Message]),
+		})
 	}
 	return s
 }
@@ -68,8 +73,8 @@ func ParseScript(text []byte) (s Script, err error) {
 	switch {
 	case len(s.phrases) == 0:
 		return Script{}, errors.New("there are no steps")
-	case stem == len(s.phrases):
-		return Script{}, fmt.Errorf("there are no steps after %q", "repeat for ever:")
+	case stem >= 0 && Script{phrases: s.phrases[stem:]}.Len() == 0:
+		return Script{}, errors.New(`there are no steps after "repeat for ever:"`)
 	case stem >= 0:
 		s.cycle = len(s.phrases) - stem
 	}
@@ -77,17 +82,27 @@ func ParseScript(text []byte) (s Script, err error) {
 }
 
 // Len is the number of steps.
-func (s Script) Len() int { return len(s.phrases) }
+func (s Script) Len() (steps int) {
+	for _, ph := range s.phrases {
+		if ph.assertion == nil {
+			steps++
+		}
+	}
+	return steps
+}
 
 // Follow returns the script's steps, and judges nothing. If one cannot happen, or
 // is a mistake in the protocol's code, it returns those before it with the error.
 func (s Script) Follow(sys *system.System) (steps []system.Step, err error) {
 	w := sys.Start()
-	for i, ph := range s.phrases {
+	for _, ph := range s.phrases {
 		step, problem := ph.match(w, true)
 		if problem != nil {
-			problem.Step = i + 1
+			problem.Step = len(steps) + 1
 			return steps, problem
+		}
+		if ph.assertion != nil {
+			continue
 		}
 		if _, err := w.Do(step); err != nil {
 			return steps, err

@@ -19,6 +19,8 @@ type StepError struct {
 	Step, Line int
 	Words      string
 	Ambiguous  bool
+	// Assertion is whether the words are no step, but say something that is not so.
+	Assertion bool
 	// Forbidden is whether the settings rule the step out, whatever the protocol does.
 	Forbidden bool
 	// Reason, if one is known, says why the step cannot happen.
@@ -30,7 +32,7 @@ type StepError struct {
 
 func (e *StepError) subject() string {
 	head := quote(e.Words)
-	if e.Step > 0 {
+	if e.Step > 0 && !e.Assertion {
 		head = fmt.Sprintf("step %d, %s,", e.Step, head)
 	}
 	if e.Line > 0 {
@@ -45,6 +47,8 @@ func (e *StepError) Cause() string {
 	switch {
 	case e.Ambiguous:
 		return head + " could be several steps."
+	case e.Assertion:
+		return head + " has not happened: " + e.Reason + "."
 	case e.Reason != "":
 		return head + " cannot happen: " + e.Reason + "."
 	}
@@ -53,11 +57,16 @@ func (e *StepError) Cause() string {
 
 // Error has the cause, and then a line for each candidate.
 func (e *StepError) Error() string {
-	head := e.Cause() + " These could:"
-	if e.Ambiguous {
+	var head string
+	switch {
+	case e.Ambiguous:
 		head = e.subject() + " could be any of these:"
-	} else if len(e.Candidates) == 0 {
+	case len(e.Candidates) == 0:
 		head = e.Cause() + " Nothing more can."
+	case e.Assertion:
+		head = e.Cause() + " These could happen next:"
+	default:
+		head = e.Cause() + " These could:"
 	}
 	lines := append([]string{head}, e.Candidates...)
 	if e.More > 0 {
@@ -66,28 +75,54 @@ func (e *StepError) Error() string {
 	return strings.Join(lines, "\n  ")
 }
 
-// puzzle words the error for a phrase that fits these steps, which are not one.
-func (ph phrase) puzzle(w *system.World, fitting []system.Step, prompts bool) *StepError {
-	e := &StepError{Line: ph.line, Words: ph.words, Ambiguous: len(fitting) > 0}
+func (ph phrase) failure() *StepError {
+	e := &StepError{Line: ph.line, Words: ph.written}
 	if ph.saved == nil {
-		e.Words = ph.uncommented("")
+		e.Words = uncommented(ph.written, "")
 	}
-	if !e.Ambiguous {
-		e.Reason = ph.ban(w)
-		if e.Forbidden = e.Reason != ""; !e.Forbidden {
-			e.Reason = ph.obstacle(w, prompts)
-		}
-		distance := func(s system.Step) int {
-			return slices.Index([]bool{s.Node == ph.node && s.Kind == ph.kind, s.Node == ph.node, !system.IsFault(s.Kind), true}, true)
-		}
-		fitting = w.Steps(prompts && ph.kind == model.Request)
-		slices.SortStableFunc(fitting, func(a, b system.Step) int { return distance(a) - distance(b) })
-	}
-	for _, step := range fitting[:min(len(fitting), mostOffered)] {
+	return e
+}
+
+func (e *StepError) offer(w *system.World, steps []system.Step) {
+	for _, step := range steps[:min(len(steps), mostOffered)] {
 		e.Candidates = append(e.Candidates, Describe(w, step))
 	}
-	e.More = len(fitting) - len(e.Candidates)
+	e.More = len(steps) - len(e.Candidates)
+}
+
+// mismatch words the error for a phrase that fits these steps, which are none or several.
+func (ph phrase) mismatch(w *system.World, fitting []system.Step, prompts bool) *StepError {
+	e := ph.failure()
+	if len(fitting) > 0 {
+		e.Ambiguous = true
+		e.offer(w, fitting)
+		return e
+	}
+	e.Reason = ph.ban(w)
+	e.Forbidden = e.Reason != ""
+	if !e.Forbidden {
+		e.Reason = ph.obstacle(w, prompts)
+	}
+	e.offer(w, ph.alternatives(w, prompts))
 	return e
+}
+
+// alternatives lists the enabled steps, with those most like the phrase first.
+func (ph phrase) alternatives(w *system.World, prompts bool) []system.Step {
+	distance := func(s system.Step) int {
+		switch {
+		case s.Node == ph.node && s.Kind == ph.kind:
+			return 0
+		case s.Node == ph.node:
+			return 1
+		case !system.IsFault(s.Kind):
+			return 2
+		}
+		return 3
+	}
+	steps := w.Steps(prompts && ph.kind == model.Request)
+	slices.SortStableFunc(steps, func(a, b system.Step) int { return distance(a) - distance(b) })
+	return steps
 }
 
 // ban says which of the settings rules out the phrase's step, if one does.
@@ -101,7 +136,8 @@ func (ph phrase) ban(w *system.World) string {
 	if _, affordable := w.Unused().Spend(ph.kind); !affordable {
 		return fmt.Sprintf("the settings allow %v", sys.Settings().Faults)
 	}
-	if l := w.Local(ph.node); ph.kind == model.Request && l.Phase == model.Idle && !sys.MayRequest(ph.node, l) {
+	l := w.Local(ph.node)
+	if ph.kind == model.Request && l.Phase == model.Idle && !sys.MayRequest(ph.node, l) {
 		return fmt.Sprintf("the rounds and requesters leave %v no request to make", ph.node)
 	}
 	return ""
@@ -118,6 +154,8 @@ func (ph phrase) obstacle(w *system.World, prompts bool) string {
 		return "a request can be prompted only while fifo is checked, with prompts on"
 	case !system.Consumes(ph.kind) || ph.peer == 0:
 		return ""
+	case ph.peer == ph.node:
+		return "what a node sends to itself is handled in the step that sends it"
 	}
 	channel := w.Channel(ph.peer, ph.node)
 	switch deliverable := w.Deliverable(ph.peer, ph.node); {
@@ -126,7 +164,8 @@ func (ph phrase) obstacle(w *system.World, prompts bool) string {
 	case deliverable == 0:
 		return fmt.Sprintf("on a causal network, another message must reach %v first", ph.node)
 	case deliverable < len(channel):
-		return fmt.Sprintf("on a %v network, %s is the next from %v to %v", sys.Settings().Network, printable.Line(channel[0].Text()), ph.peer, ph.node)
+		return fmt.Sprintf("on a %v network, %s is the next from %v to %v",
+			sys.Settings().Network, printable.Line(channel[0].Text()), ph.peer, ph.node)
 	}
 	return ""
 }

@@ -61,3 +61,17 @@ func (w *Walk) Take(ctx context.Context, steps ...system.Step) (*Walk, error) {
 		return next, nil
 	})
 }
+
+// Choices lists what can happen next. The ordinary steps come first, so that their places
+// do not depend on the faults and prompts that are allowed.
+func Choices(w *system.World, prompts bool) []system.Step {
+	var ordinary, others []system.Step
+	for _, step := range w.Steps(prompts) {
+		if system.IsFault(step.Kind) || isPrompted(step) {
+			others = append(others, step)
+		} else {
+			ordinary = append(ordinary, step)
+		}
+	}
+	return append(ordinary, others...)
+}
