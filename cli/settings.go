@@ -15,9 +15,17 @@ import (
 )
 
 // settingNames are those of the flags that [session.settingsFlags] declares, in the order of the help.
-var settingNames = []string{
-	"proto", "opt", "n", "rounds", "requesters", "net", "prompts",
-	"crashes", "crash-when", "restarts", "drops", "dups", "suspicions", "leaves", "joins",
+var settingNames = slices.Concat(
+	[]string{"proto", "opt", "n", "rounds", "requesters", "net", "prompts"},
+	faultFlags(),
+	[]string{"crash-when", "crash-who", "delay", "drift", "pause"},
+)
+
+func faultFlags() (names []string) {
+	for _, fault := range system.AllFaults {
+		names = append(names, fault.Flag)
+	}
+	return names
 }
 
 // settingsFlags say which protocol runs, and under what assumptions.
@@ -53,16 +61,31 @@ func (s *session) settingsFlags(flags *flag.FlagSet, defaultRounds string) *sett
 	})
 	f.prompts = flags.Bool("prompts", true, "-prompts=false judges fifo as if applications never talked outside the protocol")
 	f.crashWhen = choiceFlag(flags, "crash-when", "`WHEN` a node may crash: any (the default), or idle for only before its first request", "any", "idle")
-	fault := func(to *int, name, usage string) { numberFlag(flags, to, name, 0, system.MaxFaults, usage) }
-	faults := &f.settings.Faults
-	fault(&faults.Crashes, "crashes", "up to `K` nodes crash")
-	fault(&faults.Restarts, "restarts", "up to `K` crashed nodes come back")
-	fault(&faults.Drops, "drops", "up to `K` messages are lost")
-	fault(&faults.Duplicates, "dups", "up to `K` messages are duplicated")
-	fault(&faults.Suspicions, "suspicions", "the failure detector raises up to `K` false alarms")
-	fault(&faults.Leaves, "leaves", "up to `K` idle nodes leave")
-	fault(&faults.Joins, "joins", "the last `K` nodes start outside, and may join")
+	for _, fault := range system.AllFaults {
+		numberFlag(flags, f.settings.Faults.Of(fault.Kind), fault.Flag, 0, system.MaxFaults, fault.Help)
+	}
+	textFlag(flags, (*string)(&f.settings.CrashWho), "crash-who",
+		"`WHO` may crash: nodes, helpers, or a list such as P1,S2 (default: all)")
+	f.timingFlags()
 	return f
+}
+
+func (f *settingsFlags) timingFlags() {
+	timing := &f.settings.Timing
+	f.flags.Func("delay", "a message takes up to this `TIME`, as in 2s (default: inf)", func(text string) (err error) {
+		timing.Delay, err = model.ParseBound(text)
+		if err == nil && timing.Delay == 0 {
+			return errors.New("the delay must be positive; for one that is next to nothing, give 1ns")
+		}
+		return err
+	})
+	f.flags.Func("drift", "each timer runs fast or slow by up to this `RATE`, as in 1% or 50ppm (default: 0)",
+		func(text string) error { return timing.Drift.UnmarshalText([]byte(text)) })
+	f.flags.Func("pause", "each timer may also be late by this `TIME`, as in 4s or inf (default: 0)",
+		func(text string) (err error) {
+			timing.Pause, err = model.ParseBound(text)
+			return err
+		})
 }
 
 func (f *settingsFlags) setOption(text string) error {
@@ -86,6 +109,9 @@ func (f *settingsFlags) resolve() (p system.Protocol, settings model.Settings, e
 			p, err = p.WithOption(name, f.options[name])
 		}
 	}
+	if err == nil && !p.About().Timed {
+		err = refuse(f.flags, "on "+p.About().Name+", whose timers have no durations", "delay", "drift", "pause")
+	}
 	if err == nil {
 		settings, err = f.assumptions()
 	}
@@ -98,6 +124,9 @@ func (f *settingsFlags) assumptions() (model.Settings, error) {
 	settings.CrashIdleOnly, settings.NoPrompts = *f.crashWhen == "idle", !*f.prompts
 	if settings.Faults.Crashes == 0 && given(f.flags, "crash-when") != "" {
 		return settings, errors.New("-crash-when has no effect without -crashes")
+	}
+	if settings.Faults.Crashes == 0 {
+		return settings, refuse(f.flags, "without -crashes", "crash-who")
 	}
 	return settings, nil
 }

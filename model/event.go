@@ -15,19 +15,22 @@ const (
 	Leave                   // an idle node takes its last step
 	Join                    // a newcomer takes its first step
 	Restart                 // a crashed node comes back
+	Cancel                  // the application withdraws its waiting request
 )
 
 // The kinds of step that a protocol cannot observe as such.
 const (
-	Crash      Kind = iota + Restart + 1 // a node stops
-	Drop                                 // a message is lost
-	Duplicate                            // a Deliver that leaves the message in flight
-	FalseAlarm                           // a Suspect that the node has not earned
+	Crash      Kind = iota + Cancel + 1 // a node stops
+	Drop                                // a message is lost
+	Duplicate                           // a Deliver that leaves the message in flight
+	Partition                           // a node is cut off from all others
+	Heal                                // its cut heals
+	FalseAlarm                          // a Suspect that the node has not earned
 )
 
 var kindNames = [...]string{
-	"none", "request", "deliver", "exit", "timer", "suspect", "leave", "join", "restart",
-	"crash", "drop", "duplicate", "false-alarm",
+	"none", "request", "deliver", "exit", "timer", "suspect", "leave", "join", "restart", "cancel",
+	"crash", "drop", "duplicate", "partition", "heal", "false-alarm",
 }
 
 func (k Kind) String() string { return nameOf(kindNames[:], k) }

@@ -25,6 +25,8 @@ type View[S, M any] interface {
 	// Nodes includes the helpers.
 	Nodes() Set
 	Phase(Node) Phase
+	// Shared reports whether a node waits or is inside on a shared request.
+	Shared(Node) bool
 	Vars(Node) S
 	// InFlight lists the deliveries that await a node, by sender, and on a
 	// network that keeps order, oldest first.
@@ -35,7 +37,8 @@ type View[S, M any] interface {
 type Transition[S, M any] struct {
 	// Node takes the step.
 	Node Node
-	// Event is as the protocol sees it; or its Kind is Crash or Drop.
+	// Event is as the protocol sees it; or its Kind is Crash, Drop,
+	// Partition or Heal.
 	Event         Event[M]
 	Before, After View[S, M]
 }

@@ -21,6 +21,10 @@ type Settings struct {
 	Faults Faults `json:"faults,omitzero"`
 	// CrashIdleOnly lets only nodes crash that have never requested.
 	CrashIdleOnly bool `json:"crash_idle_only,omitempty"`
+	// CrashWho lets only some nodes crash.
+	CrashWho Group `json:"crash_who,omitempty"`
+	// Timing is for a protocol whose timers have durations.
+	Timing Timing `json:"timing,omitzero"`
 	// NoPrompts judges fifo by the protocol's own messages alone.
 	NoPrompts bool `json:"no_prompts,omitempty"`
 }
@@ -38,7 +42,13 @@ func (s Settings) String() string {
 	if s.CrashIdleOnly {
 		faults += " (only nodes that never requested crash)"
 	}
+	if s.CrashWho != "" {
+		faults += " (only " + string(s.CrashWho) + " may crash)"
+	}
 	parts = append(parts, s.Network.String()+" network", faults)
+	if s.Timing != (Timing{}) {
+		parts = append(parts, s.Timing.String())
+	}
 	if s.NoPrompts {
 		parts = append(parts, "no prompts")
 	}
@@ -66,7 +76,8 @@ func (r Rounds) String() string {
 func (r Rounds) MarshalText() ([]byte, error) {
 	words := make([]string, len(r))
 	for i, count := range r {
-		if words[i] = strconv.Itoa(count); count == Unbounded {
+		words[i] = strconv.Itoa(count)
+		if count == Unbounded {
 			words[i] = "inf"
 		}
 	}
@@ -116,43 +127,4 @@ func (n *Network) UnmarshalText(text []byte) error {
 	}
 	*n = Network(i)
 	return nil
-}
-
-// Faults counts the steps that are optional and happen to a system from outside.
-type Faults struct {
-	Crashes    int `json:"crashes,omitempty"`
-	Drops      int `json:"drops,omitempty"`
-	Duplicates int `json:"dups,omitempty"`
-	// Suspicions are false alarms of the failure detector.
-	Suspicions int `json:"suspicions,omitempty"`
-	Leaves     int `json:"leaves,omitempty"`
-	// Joins is also the number of nodes, the last of P1..PN, that start outside.
-	Joins    int `json:"joins,omitempty"`
-	Restarts int `json:"restarts,omitempty"`
-}
-
-func (f Faults) String() string {
-	var parts []string
-	for _, fault := range []struct {
-		count     int
-		one, many string
-	}{
-		{f.Crashes, "crash", "crashes"},
-		{f.Restarts, "restart", "restarts"},
-		{f.Drops, "lost message", "lost messages"},
-		{f.Duplicates, "duplicate", "duplicates"},
-		{f.Suspicions, "false suspicion", "false suspicions"},
-		{f.Leaves, "leave", "leaves"},
-		{f.Joins, "join", "joins"},
-	} {
-		if fault.count == 1 {
-			parts = append(parts, "1 "+fault.one)
-		} else if fault.count != 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", fault.count, fault.many))
-		}
-	}
-	if parts == nil {
-		return "no faults"
-	}
-	return "up to " + strings.Join(parts, " and ")
 }

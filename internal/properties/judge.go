@@ -40,7 +40,7 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 	case p.Rule != nil:
 		return p.Rule.Judge(system.Moment{System: after.System(), After: after})
 	case p.Observes.Has(Holders):
-		return censusOf(after).Crowded(), nil
+		return after.Crowded(), nil
 	case p.Observes.Has(Deadlocks):
 		return censusOf(after).Stuck(), nil
 	case p.Observes.Has(Causality):
@@ -70,7 +70,7 @@ func OutOfBounds(bounds []system.Rule, w *system.World) (bool, error) {
 
 // overtaker returns a node that is inside while an earlier request waits, if any.
 func overtaker(w *system.World) model.Node {
-	for node := range w.In(model.Critical).All() {
+	for node := range w.Inside().All() {
 		if w.Ahead(node).Len() > 0 {
 			return node
 		}

@@ -36,19 +36,19 @@ type Property struct {
 
 var builtIn = []Property{
 	{
-		Name: Mutex, Observes: Holders, byDefault: true,
+		Name: Mutex, Observes: Holders,
 		Says: "no two nodes are ever inside together",
 	},
 	{
-		Name: Deadlock, Observes: Deadlocks, byDefault: true,
+		Name: Deadlock, Observes: Deadlocks,
 		Says: "no node is ever left waiting with nothing more to happen",
 	},
 	{
-		Name: Starvation, Observes: Deadlocks | Cycles, byDefault: true,
+		Name: Starvation, Observes: Deadlocks | Cycles,
 		Says: "on every fair run, every request is granted",
 	},
 	{
-		Name: FIFO, Observes: Causality, byDefault: true,
+		Name: FIFO, Observes: Causality,
 		Says: "no request overtakes one that happened before it",
 	},
 	{
@@ -69,6 +69,15 @@ func FromRule(rule system.Rule) Property {
 // All lists the properties that a protocol can be checked for.
 func All(p system.Protocol) ([]Property, error) {
 	all := slices.Clone(builtIn)
+	about := p.About()
+	for i := range all {
+		all[i].byDefault = slices.Contains(about.Promises, all[i].Name)
+		if all[i].Name == Mutex && about.Permits > 1 {
+			all[i].Says = fmt.Sprintf("no more than %d nodes are ever inside together", about.Permits)
+		} else if all[i].Name == Mutex && about.Shared {
+			all[i].Says = "an exclusive holder is always alone inside"
+		}
+	}
 	for _, rule := range p.Rules() {
 		switch {
 		case rule.Name == "":
@@ -106,6 +115,15 @@ func Select(p system.Protocol, names ...string) ([]Property, error) {
 		}
 	}
 	return chosen, nil
+}
+
+// Unpromised names the properties that are left out by default, because the protocol
+// does not promise them.
+func Unpromised(p system.Protocol) []string {
+	promises := p.About().Promises
+	return slices.DeleteFunc([]string{Mutex, Deadlock, Starvation, FIFO}, func(name string) bool {
+		return slices.Contains(promises, name)
+	})
 }
 
 // Names lists those of some properties.

@@ -14,7 +14,7 @@ type audited struct {
 
 func (st *Stepper) keep(c Call, r Reaction) {
 	if len(st.audit) < auditSize {
-		st.audit = append(st.audit, audited{c, Reaction{r.Local, slices.Clone(r.Sends)}})
+		st.audit = append(st.audit, audited{c, r.Clone()})
 	}
 }
 

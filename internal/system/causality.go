@@ -11,12 +11,19 @@ import (
 // it never changes.
 type past []int32
 
+// A sending is the past of a message in flight.
+type sending struct {
+	past   past
+	notice bool
+}
+
 // Causality tracks Lamport's happened-before relation between nodes and messages
 // in flight, without trusting any clock of the protocol.
 type Causality struct {
 	sys      *System
 	nodes    []past
-	channels [][]past
+	channels [][]sending
+	cut      model.Set
 	// batch is how many pasts are allocated at once.
 	batch  int
 	counts stock[int32]
@@ -24,7 +31,7 @@ type Causality struct {
 
 func (s *System) newCausality() *Causality {
 	size := len(s.nodes)
-	return &Causality{sys: s, nodes: make([]past, size), channels: make([][]past, size*size), batch: runBatch}
+	return &Causality{sys: s, nodes: make([]past, size), channels: make([][]sending, size*size), batch: runBatch}
 }
 
 func (c *Causality) reset(inFlight bool) {
@@ -32,6 +39,7 @@ func (c *Causality) reset(inFlight bool) {
 	for i := range c.nodes {
 		c.nodes[i] = nothing
 	}
+	c.cut = model.Set{}
 	if inFlight {
 		emptyAll(c.channels)
 	}
@@ -42,18 +50,18 @@ func (s *System) channel(from, to model.Node) int { return s.Index(to)*len(s.nod
 
 // Clone returns an independent copy.
 func (c *Causality) Clone() *Causality {
-	return &Causality{sys: c.sys, nodes: slices.Clone(c.nodes), channels: cloneChannels(c.channels)}
+	return &Causality{sys: c.sys, nodes: slices.Clone(c.nodes), channels: cloneChannels(c.channels), cut: c.cut}
 }
 
-// Advance accounts for a step that sent the given messages. Those to a node that
-// is down afterwards vanish.
+// Advance accounts for a step that sent the given messages. It is told who is down
+// afterwards, and forgets the messages that the [Links] lose.
 func (c *Causality) Advance(step Step, sends []Message, down model.Set) {
 	self := c.sys.Index(step.Node)
 	var learned past
 	if Consumes(step.Kind) {
 		channel := &c.channels[c.sys.channel(step.Peer, step.Node)]
 		if step.Kind != model.Drop {
-			learned = (*channel)[step.Index]
+			learned = (*channel)[step.Index].past
 		}
 		if step.Kind != model.Duplicate {
 			*channel = without(*channel, step.Index)
@@ -62,19 +70,29 @@ func (c *Causality) Advance(step Step, sends []Message, down model.Set) {
 		learned = c.nodes[c.sys.Index(step.Peer)]
 	}
 	c.learn(self, learned)
+	links, loses := Links{Down: down, Cut: c.cut}.After(step.Node, step.Kind)
+	c.cut = links.Cut
 	for _, m := range sends {
 		sender := c.sys.Index(m.From)
 		if sender != self { // a notice for a node that has just come up
 			c.learn(sender, nil)
 		}
-		if !down.Has(m.To) {
+		if links.holds(&m) {
 			channel := &c.channels[c.sys.channel(m.From, m.To)]
-			*channel = append(*channel, c.nodes[sender])
+			*channel = append(*channel, sending{c.nodes[sender], m.IsNotice()})
 		}
 	}
-	if down.Has(step.Node) {
-		clear(c.channels[self*len(c.nodes):][:len(c.nodes)])
+	if loses {
+		for _, peer := range c.sys.nodes {
+			c.lose(links, peer, step.Node)
+			c.lose(links, step.Node, peer)
+		}
 	}
+}
+
+func (c *Causality) lose(links Links, from, to model.Node) {
+	channel := &c.channels[c.sys.channel(from, to)]
+	*channel = slices.DeleteFunc(*channel, func(s sending) bool { return !links.Holds(from, to, s.notice) })
 }
 
 // learn counts a step of a node, in which it takes in another past.
@@ -97,7 +115,7 @@ func (c *Causality) Blocked(from, to model.Node) bool {
 	inbox := c.channels[c.sys.Index(to)*len(c.nodes):][:len(c.nodes)]
 	sender := c.sys.Index(from)
 	for other, channel := range inbox {
-		if other != sender && len(channel) > 0 && inbox[sender][0][other] >= channel[0][other] {
+		if other != sender && len(channel) > 0 && inbox[sender][0].past[other] >= channel[0].past[other] {
 			return true
 		}
 	}
@@ -110,38 +128,49 @@ func (c *Causality) Compact() {
 	size := len(c.nodes)
 	sendings := make([][]int32, size)
 	for i, channel := range c.channels {
-		for _, p := range channel {
-			sendings[i%size] = append(sendings[i%size], p[i%size])
+		for _, s := range channel {
+			sendings[i%size] = append(sendings[i%size], s.past[i%size])
 		}
 	}
 	for i := range sendings {
 		slices.Sort(sendings[i])
 		sendings[i] = slices.Compact(sendings[i])
 	}
-	compact := func(pasts []past) {
-		for i, p := range pasts {
-			pasts[i] = make(past, size)
-			for node, count := range p {
-				known, _ := slices.BinarySearch(sendings[node], count+1)
-				pasts[i][node] = int32(known)
-			}
+	compact := func(p past) past {
+		compacted := make(past, size)
+		for node, count := range p {
+			known, _ := slices.BinarySearch(sendings[node], count+1)
+			compacted[node] = int32(known)
 		}
+		return compacted
 	}
-	compact(c.nodes)
+	for i, p := range c.nodes {
+		c.nodes[i] = compact(p)
+	}
 	for _, channel := range c.channels {
-		compact(channel)
+		for i, s := range channel {
+			channel[i].past = compact(s.past)
+		}
 	}
 }
 
 // AppendKey appends bytes that are equal only for equal relations.
 func (c *Causality) AppendKey(dst []byte) []byte {
-	for _, pasts := range append([][]past{c.nodes}, c.channels...) {
-		dst = binary.AppendUvarint(dst, uint64(len(pasts)))
-		for _, p := range pasts {
-			for _, count := range p {
-				dst = binary.AppendUvarint(dst, uint64(count))
-			}
+	for i, p := range c.nodes {
+		dst = p.appendKey(append(dst, bit(c.cut.Has(c.sys.nodes[i]))))
+	}
+	for _, channel := range c.channels {
+		dst = binary.AppendUvarint(dst, uint64(len(channel)))
+		for _, s := range channel {
+			dst = s.past.appendKey(append(dst, bit(s.notice)))
 		}
+	}
+	return dst
+}
+
+func (p past) appendKey(dst []byte) []byte {
+	for _, count := range p {
+		dst = binary.AppendUvarint(dst, uint64(count))
 	}
 	return dst
 }

@@ -2,6 +2,8 @@ package system
 
 import (
 	"slices"
+	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/dmxcheck/dmxcheck/internal/clock"
@@ -14,11 +16,11 @@ const maxSends = 10_000
 // A frame is a step in progress, and the part of [model.Effects] that needs no
 // type parameters.
 type frame struct {
-	sys          *System
-	call         Call
-	local        Local
-	sends, spare []Message
-	toSelf       []Value
+	sys     *System
+	call    Call
+	local   Local
+	sends   []Message
+	actions Actions
 	// batch is how many values are allocated at once.
 	batch int
 }
@@ -27,6 +29,7 @@ func (f *frame) Self() model.Node    { return f.call.Node }
 func (f *frame) N() int              { return f.sys.settings.Nodes }
 func (f *frame) Founders() model.Set { return f.sys.founders }
 func (f *frame) Phase() model.Phase  { return f.local.Phase }
+func (f *frame) Shared() bool        { return f.local.Shared }
 
 func (f *frame) Others() model.Set {
 	others := f.sys.peers
@@ -37,7 +40,7 @@ func (f *frame) Others() model.Set {
 func (f *frame) Enter() {
 	switch f.local.Phase {
 	case model.Waiting:
-		f.local.Phase = model.Critical
+		f.local.Phase, f.actions.Entered = model.Critical, true
 	case model.Critical:
 		misuse("enters the critical section while it is already inside")
 	default:
@@ -45,26 +48,69 @@ func (f *frame) Enter() {
 	}
 }
 
-func (f *frame) Arm(timer string) {
-	if i, armed := slices.BinarySearch(f.local.Timers, timer); !armed {
+func (f *frame) StepDown() {
+	if f.local.Phase != model.Critical {
+		misuse("steps down while it is %v, not inside", f.local.Phase)
+	}
+	f.local.Phase, f.actions.SteppedDown = model.Idle, true
+}
+
+func (f *frame) GiveUp() {
+	if f.local.Phase != model.Waiting {
+		misuse("gives up while it is %v, not waiting", f.local.Phase)
+	}
+	f.local.Phase, f.actions.GaveUp = model.Idle, true
+}
+
+func (f *frame) Arm(timer string) { f.arm(Timer{Name: timer}) }
+
+func (f *frame) ArmFor(timer string, d time.Duration) {
+	switch {
+	case !f.sys.about.Timed:
+		misuse("arms timer %q for a duration, but its About does not say Timed", timer)
+	case d <= 0:
+		misuse("arms timer %q for %v, but a duration must be positive", timer, d)
+	}
+	f.arm(Timer{timer, d})
+}
+
+func (f *frame) arm(timer Timer) {
+	i, armed := findTimer(f.local.Timers, timer.Name)
+	if !armed {
 		f.local.Timers = slices.Insert(slices.Clip(f.local.Timers), i, timer)
+	} else if f.local.Timers[i] != timer {
+		f.local.Timers = slices.Clone(f.local.Timers)
+		f.local.Timers[i] = timer
+	}
+	i, armed = findTimer(f.actions.Armed, timer.Name)
+	if armed {
+		f.actions.Armed[i] = timer
+	} else {
+		f.actions.Armed = slices.Insert(f.actions.Armed, i, timer)
 	}
 }
 
 func (f *frame) Cancel(timer string) {
-	if i, armed := slices.BinarySearch(f.local.Timers, timer); armed {
+	if i, armed := findTimer(f.local.Timers, timer); armed {
 		f.local.Timers = slices.Concat(f.local.Timers[:i], f.local.Timers[i+1:])
 	}
+	if i, armed := findTimer(f.actions.Armed, timer); armed {
+		f.actions.Armed = slices.Delete(f.actions.Armed, i, i+1)
+	}
+}
+
+func findTimer(sorted []Timer, name string) (int, bool) {
+	return slices.BinarySearchFunc(sorted, name, func(t Timer, name string) int { return strings.Compare(t.Name, name) })
 }
 
 func (f *frame) post(to model.Node, body Value) {
 	switch {
 	case !f.sys.Has(to):
 		misuse("sends %s to %v, but there is no such node", Message{Body: body}.Text(), to)
-	case len(f.sends)+len(f.toSelf) >= maxSends:
+	case len(f.sends)+len(f.actions.ToSelf) >= maxSends:
 		misuse("sends messages without end, such as %s to %v", Message{Body: body}.Text(), to)
 	case to == f.call.Node:
-		f.toSelf = append(f.toSelf, body)
+		f.actions.ToSelf = append(f.actions.ToSelf, Message{From: to, To: to, Stamp: f.local.Clock, Body: body})
 	default:
 		f.sends = append(f.sends, Message{From: f.call.Node, To: to, Stamp: f.local.Clock, Body: body})
 	}
@@ -102,7 +148,6 @@ func (e *effects[S, M]) seal(m M) Value {
 
 func (e *effects[S, M]) handle() {
 	shape, c := e.sys.protocol.vars, &e.call
-	e.toSelf = e.toSelf[:0]
 	vars := &e.states.take(1, e.batch)[0]
 	if c.Kind == 0 {
 		if initializer, ok := e.protocol.(model.Initializer[S, M]); ok {
@@ -118,9 +163,8 @@ func (e *effects[S, M]) handle() {
 		fillEvent(&event, c.Kind, c.Node, &c.Message, c.Timer, e.local.Clock)
 		*vars = e.protocol.Step(*vars, event, e)
 	}
-	for i := 0; i < len(e.toSelf); i++ { //nolint:intrange // the handlers add to it
-		m := Message{From: c.Node, Stamp: e.local.Clock, Body: e.toSelf[i]}
-		*vars = e.protocol.Step(*vars, eventOf[M](model.Deliver, c.Node, m, "", 0), e)
+	for i := 0; i < len(e.actions.ToSelf); i++ { //nolint:intrange // the handlers add to it
+		*vars = e.protocol.Step(*vars, eventOf[M](model.Deliver, c.Node, e.actions.ToSelf[i], "", 0), e)
 	}
 	if err := shape.Vet(unsafe.Pointer(vars), e.sys.about.Clocked); err != nil {
 		misuse("returns a state that cannot be copied: %v", err)

@@ -9,6 +9,8 @@ import (
 // A Step is one thing that can happen next.
 type Step struct {
 	Kind model.Kind
+	// Shared marks a request that is not exclusive.
+	Shared bool
 	// Node is where it happens; for a message, the receiver.
 	Node model.Node
 	// Peer is the sender of the message, the node suspected, or the node that
@@ -29,65 +31,45 @@ func (s Step) Category(consumed Message) string {
 	return strings.TrimSpace(s.Kind.String() + " " + detail)
 }
 
-// Consumes reports whether a step of this kind acts on a message or notice.
-func Consumes(k model.Kind) bool {
-	return k == model.Deliver || k == model.Suspect || k == model.Drop || k == model.Duplicate
-}
-
-// Obligatory reports whether a fair run cannot put a step of this kind off for
-// ever. Requests and faults are optional.
-func Obligatory(k model.Kind) bool {
-	return k == model.Deliver || k == model.Suspect || k == model.Exit || k == model.Timer
-}
-
-// Unused counts down the faults of each kind, four bits for each.
-type Unused uint32
-
-// Faults is what a run starts with.
-func (s *System) Faults() (all Unused) {
-	for kind := model.Leave; kind <= model.FalseAlarm; kind++ {
-		all += Unused(s.budget[kind]) * oneFault(kind)
-	}
-	return all
-}
-
-func oneFault(k model.Kind) Unused { return 1 << (4 * (k - model.Leave)) }
-
-// IsFault reports whether a step of this kind draws on [model.Faults].
-func IsFault(k model.Kind) bool { return k >= model.Leave }
-
-// Spend accounts for a step, and reports whether it is within the budget.
-func (u Unused) Spend(k model.Kind) (Unused, bool) {
-	if !IsFault(k) {
-		return u, true
-	}
-	return u - oneFault(k), u&(MaxFaults*oneFault(k)) != 0
-}
-
 // OwnSteps appends the steps open to a node that need no message, and are not
-// prompted. Faults among them may have been used up.
+// prompted. Faults among them may have been used up, and timers may not be due.
 func (s *System) OwnSteps(steps []Step, node model.Node, l Local) []Step {
-	allow := func(kind model.Kind, open bool) {
-		if open && (!IsFault(kind) || s.budget[kind] > 0) {
-			steps = append(steps, Step{Kind: kind, Node: node})
+	if s.MayRequest(node, l) {
+		steps = s.appendRequests(steps, node, 0)
+	}
+	if l.Phase == model.Critical {
+		steps = append(steps, Step{Kind: model.Exit, Node: node})
+	}
+	for _, timer := range l.Timers {
+		steps = append(steps, Step{Kind: model.Timer, Node: node, Timer: timer.Name})
+	}
+	if l.mayHeal() {
+		steps = append(steps, Step{Kind: model.Heal, Node: node})
+	}
+	for i := range s.faults {
+		if fault := &s.faults[i]; fault.open != nil && fault.open(s, node, l) {
+			steps = s.appendFault(steps, node, fault.Kind)
 		}
 	}
-	if l.Phase == model.Down {
-		allow(l.Returns, l.Returns != 0)
-		return steps
+	return steps
+}
+
+// appendRequests appends a request in each mode that the protocol has.
+func (s *System) appendRequests(steps []Step, node, prompter model.Node) []Step {
+	steps = append(steps, Step{Kind: model.Request, Node: node, Peer: prompter})
+	if s.about.Shared {
+		steps = append(steps, Step{Kind: model.Request, Node: node, Peer: prompter, Shared: true})
 	}
-	allow(model.Request, s.MayRequest(node, l))
-	allow(model.Exit, l.Phase == model.Critical)
-	for _, timer := range l.Timers {
-		steps = append(steps, Step{Kind: model.Timer, Node: node, Timer: timer})
+	return steps
+}
+
+func (s *System) appendFault(steps []Step, node model.Node, kind model.Kind) []Step {
+	if kind != model.FalseAlarm {
+		return append(steps, Step{Kind: kind, Node: node})
 	}
-	allow(model.Crash, !s.settings.CrashIdleOnly || l.Requests == 0)
-	allow(model.Leave, l.Phase == model.Idle && !node.IsHelper())
-	if s.budget[model.FalseAlarm] > 0 {
-		for _, peer := range s.nodes {
-			if peer != node {
-				steps = append(steps, Step{Kind: model.FalseAlarm, Node: node, Peer: peer})
-			}
+	for _, peer := range s.nodes {
+		if peer != node {
+			steps = append(steps, Step{Kind: kind, Node: node, Peer: peer})
 		}
 	}
 	return steps
@@ -106,9 +88,9 @@ func (s *System) Fates(kinds []model.Kind, m Message) []model.Kind {
 		return append(kinds, model.Suspect)
 	}
 	kinds = append(kinds, model.Deliver)
-	for _, fault := range [...]model.Kind{model.Drop, model.Duplicate} {
-		if s.budget[fault] > 0 {
-			kinds = append(kinds, fault)
+	for i := range s.faults {
+		if s.faults[i].open == nil {
+			kinds = append(kinds, s.faults[i].Kind)
 		}
 	}
 	return kinds
@@ -126,7 +108,7 @@ const Milestone = 1 << 10
 // request and exit raises it, and so does the clock, unless a restart may set that back.
 func (s *System) Progress(node model.Node, l Local) int {
 	rounds, ticks := s.rounds[s.Index(node)], 0
-	if !s.Unbounded() && s.budget[model.Restart] == 0 {
+	if !s.Unbounded() && !s.allows(model.Restart) {
 		ticks = Milestone
 	}
 	switch {

@@ -20,7 +20,11 @@ type Hindsight struct {
 // Note must come just before w takes the step. The view lasts until w takes another.
 func (h *Hindsight) Note(w *World, step Step) {
 	w.describe(&h.Call, &step)
-	h.w, h.lastID, h.inbox = w, w.lastID, w.appendInbox(h.inbox[:0], step.Node, w.lastID)
+	if step.Kind == model.Partition {
+		w = w.Clone() // it also takes messages from the others
+	}
+	h.w, h.lastID = w, w.lastID
+	h.inbox = w.appendInbox(h.inbox[:0], step.Node, w.lastID)
 }
 
 // Local is as [World.Local] was.

@@ -3,6 +3,7 @@ package system
 import (
 	"encoding/binary"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/dmxcheck/dmxcheck/internal/plain"
@@ -48,26 +49,55 @@ func copyOut[T any](v Value) T {
 // Local is everything about one node but the messages on their way to it.
 type Local struct {
 	Vars Value
-	// Timers are the armed ones, sorted. The slice never changes.
-	Timers []string
+	// Timers are the armed ones, sorted by name. The slice never changes.
+	Timers []Timer
 	// Requests counts those made, as far as anything depends on the count.
 	Requests int
 	Clock    int
 	Phase    model.Phase
 	// Returns is the step, Join or Restart, that may bring back a node that is down.
 	Returns model.Kind
+	// Shared is whether the node waits or is inside on a shared request.
+	Shared bool
+	// Cut is whether a partition has cut the node off. It outlasts a crash.
+	Cut bool
+}
+
+// A Timer is an armed one.
+type Timer struct {
+	Name string
+	// For is its duration, or 0 if it may fire at any moment.
+	For time.Duration
+}
+
+// Obliged reports whether the node has an [Obligatory] step that needs no message.
+func (l Local) Obliged() bool { return l.Phase == model.Critical || len(l.Timers) > 0 || l.mayHeal() }
+
+// A cut does not heal while its node is down: nobody could tell that from its
+// healing just before the crash.
+func (l Local) mayHeal() bool { return l.Cut && l.Phase != model.Down }
+
+func bit(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func appendTimers(dst []byte, timers []Timer) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(timers)))
+	for _, timer := range timers {
+		dst = binary.AppendUvarint(plain.AppendString(dst, timer.Name), uint64(timer.For))
+	}
+	return dst
 }
 
 // AppendKey appends bytes that are equal only for equal Locals.
 func (l Local) AppendKey(dst []byte) []byte {
-	dst = append(dst, byte(l.Phase), byte(l.Returns))
+	dst = append(dst, byte(l.Phase)|bit(l.Shared)<<6|bit(l.Cut)<<7, byte(l.Returns))
 	dst = binary.AppendUvarint(dst, uint64(l.Requests))
 	dst = binary.AppendUvarint(dst, uint64(l.Clock))
-	dst = binary.AppendUvarint(dst, uint64(len(l.Timers)))
-	for _, timer := range l.Timers {
-		dst = plain.AppendString(dst, timer)
-	}
-	return l.Vars.appendKey(dst)
+	return l.Vars.appendKey(appendTimers(dst, l.Timers))
 }
 
 // Renumbered maps the clock and every stamp.

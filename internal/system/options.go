@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 )
@@ -16,7 +17,9 @@ type Option struct {
 	Name, Help string
 	// Choices, if the option has any, start with the default.
 	Choices []string
-	// Value is empty while the field is zero or has its first choice.
+	// Default is what a duration is unless it is set.
+	Default string
+	// Value is empty while the field is zero, or has its first choice or its Default.
 	Value string
 
 	field reflect.StructField
@@ -42,6 +45,10 @@ func (p Protocol) Options() []Option {
 		}
 		if v, err := value.FieldByIndexErr(field.Index); err == nil && field.IsExported() && !v.IsZero() {
 			option.Value = optionText(v)
+		}
+		option.Default = field.Tag.Get("default")
+		if usual, err := time.ParseDuration(option.Default); err == nil && option.Value == usual.String() {
+			option.Value = ""
 		}
 		if option.Choices != nil && option.Value == option.Choices[0] {
 			option.Value = ""
@@ -71,13 +78,31 @@ func (p Protocol) checkOptions() error {
 				return fmt.Errorf("option %s is behind an embedded pointer: embed the struct itself", option.Name)
 			}
 		}
-		if option.Value != "" {
-			if err := option.parse(option.Value, reflect.New(option.field.Type).Elem()); err != nil {
+		if option.Default != "" && option.field.Type != durationType {
+			return fmt.Errorf("option %s has a default tag, which only a time.Duration may have", option.Name)
+		}
+		for _, text := range []string{option.Default, option.Value} {
+			if text == "" {
+				continue
+			}
+			if err := option.parse(text, reflect.New(option.field.Type).Elem()); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+var durationType = reflect.TypeFor[time.Duration]()
+
+// withDefaults fills in the durations that are zero.
+func (p Protocol) withDefaults() Protocol {
+	for _, option := range p.Options() {
+		if p.err == nil && option.Value == "" && option.Default != "" {
+			p, _ = p.WithOption(option.Name, option.Default) // checkOptions has parsed it
+		}
+	}
+	return p
 }
 
 // WithOption returns the protocol with one option set.
@@ -87,7 +112,8 @@ func (p Protocol) WithOption(name, value string) (Protocol, error) {
 	}
 	var names []string
 	for _, option := range p.Options() {
-		if names = append(names, option.Name); option.Name != name {
+		names = append(names, option.Name)
+		if option.Name != name {
 			continue
 		}
 		p, fields := p.copied()
@@ -96,7 +122,7 @@ func (p Protocol) WithOption(name, value string) (Protocol, error) {
 	return p, suggest.Unknown(p.About().Name+" option", name, names)
 }
 
-// WithoutOptions returns the protocol with every option at its zero value.
+// WithoutOptions returns the protocol with every option at its default.
 func (p Protocol) WithoutOptions() Protocol {
 	if p.err != nil {
 		return p
@@ -105,7 +131,7 @@ func (p Protocol) WithoutOptions() Protocol {
 	for _, option := range p.Options() {
 		fields.FieldByIndex(option.field.Index).SetZero()
 	}
-	return cleared
+	return cleared.withDefaults()
 }
 
 // copied returns a copy of the protocol, and its fields, which can be set.
@@ -136,9 +162,14 @@ func (o Option) parse(text string, field reflect.Value) error {
 		}
 	case field.Kind() == reflect.Bool:
 		field.SetBool(text == "true")
+	case field.Type() == durationType:
+		d, parseErr := time.ParseDuration(text)
+		field.SetInt(int64(d))
+		err = errorIf(parseErr != nil || d <= 0, "%q is not a positive duration, such as 500ms or 15s", text)
 	case field.CanInt():
 		number, parseErr := strconv.ParseInt(text, 10, field.Type().Bits())
-		if field.SetInt(number); parseErr != nil {
+		field.SetInt(number)
+		if parseErr != nil {
 			err = fmt.Errorf("%q is not a whole number in range", text)
 		}
 	default:

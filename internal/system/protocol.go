@@ -20,6 +20,7 @@ type Protocol struct {
 	vars, messages *plain.Shape
 	newHandler     func(value reflect.Value, f *frame) handler
 	ownRules       func(value reflect.Value) []Rule
+	waitsFor       func(value reflect.Value, vars Value, self model.Node, nodes int) string
 	addedRules     []Rule
 	prompter       bool
 	err            error // reported by New
@@ -49,12 +50,19 @@ func Of[S, M any](p model.Protocol[S, M]) Protocol {
 			}
 			return rules
 		},
+		waitsFor: func(value reflect.Value, vars Value, self model.Node, nodes int) string {
+			if explainer, ok := reflect.TypeAssert[model.Explainer[S]](value); ok {
+				return explainer.WaitsFor(copyOut[S](vars), self, nodes)
+			}
+			return ""
+		},
 	}
 	wrapped.err = cmp.Or(
 		mistyped[model.Describer](wrapped.value), mistyped[model.Validator](wrapped.value),
 		mistyped[model.Initializer[S, M]](wrapped.value), mistyped[model.Ruler[S, M]](wrapped.value),
-		mistyped[model.Prompter[S]](wrapped.value), wrapped.checkOptions(), wrapped.vars.CheckTags())
-	return wrapped
+		mistyped[model.Prompter[S]](wrapped.value), mistyped[model.Explainer[S]](wrapped.value),
+		wrapped.checkOptions(), wrapped.vars.CheckTags())
+	return wrapped.withDefaults()
 }
 
 var errNil = errors.New("the protocol is nil")
@@ -106,8 +114,15 @@ func (p Protocol) About() model.About {
 	about.Name = cmp.Or(about.Name, strings.ToLower(wordStart.ReplaceAllString(typeName, "$1-$2")), "protocol")
 	about.Network = cmp.Or(about.Network, model.Unordered)
 	about.Clocked = about.Clocked || p.vars.HasStamps() || p.messages.HasStamps()
+	about.Permits = cmp.Or(about.Permits, 1)
+	if len(about.Promises) == 0 {
+		about.Promises = slices.Clone(everyPromise)
+	}
 	return about
 }
+
+// everyPromise is what a protocol promises unless it says otherwise.
+var everyPromise = []string{"mutex", "deadlock", "starvation", "fifo"}
 
 // Value is the [model.Protocol] that was wrapped.
 func (p Protocol) Value() reflect.Value { return p.value }

@@ -102,6 +102,7 @@ type typedView[S, M any] struct {
 
 func (v typedView[S, M]) Nodes() model.Set               { return model.SetOf(v.sys.nodes...) }
 func (v typedView[S, M]) Phase(n model.Node) model.Phase { return v.view.Phase(v.existing(n)) }
+func (v typedView[S, M]) Shared(n model.Node) bool       { return v.view.Local(v.existing(n)).Shared }
 func (v typedView[S, M]) Vars(n model.Node) S            { return copyOut[S](v.view.Local(v.existing(n)).Vars) }
 
 func (v typedView[S, M]) InFlight(to model.Node) (events []model.Event[M]) {

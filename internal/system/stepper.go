@@ -2,6 +2,7 @@ package system
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/internal/plain"
@@ -11,9 +12,11 @@ import (
 // A Call is a node's situation and what happens to it: all that a step may
 // depend on. With no Kind, it initialises the node.
 type Call struct {
-	Kind  model.Kind
-	Node  model.Node
-	Local Local
+	Kind model.Kind
+	// Shared is the mode of a Request.
+	Shared bool
+	Node   model.Node
+	Local  Local
 	// Message is the one consumed. For a FalseAlarm, its From is the suspect.
 	Message Message
 	Timer   string
@@ -26,7 +29,7 @@ type Call struct {
 
 // AppendCallKey appends bytes that are equal only for calls with the same outcome.
 func (s *System) AppendCallKey(dst []byte, c Call) []byte {
-	dst = c.Message.AppendKey(c.Local.AppendKey(append(dst, byte(c.Kind), byte(c.Node))))
+	dst = c.Message.AppendKey(c.Local.AppendKey(append(dst, byte(c.Kind), bit(c.Shared), byte(c.Node))))
 	dst = plain.AppendString(dst, c.Timer+c.Down.String())
 	if c.Prompter != nil && c.Prompter.Clock > c.Local.Clock {
 		dst = binary.AppendUvarint(dst, uint64(c.Prompter.Clock))
@@ -37,15 +40,47 @@ func (s *System) AppendCallKey(dst []byte, c Call) []byte {
 	return dst
 }
 
-// A Reaction is the outcome of a [Call].
+// A Reaction is the outcome of a [Call]. Its slices are valid until the Stepper's
+// next call.
 type Reaction struct {
 	Local Local
-	// Sends is valid until the Stepper's next call.
+	// Sends includes the messages that the [Links] will lose.
 	Sends []Message
+	Actions
+}
+
+// Actions are what a step did that the node's new state does not show.
+type Actions struct {
+	// Armed are the timers that the step started, or started afresh, and left
+	// armed. They are sorted by name.
+	Armed []Timer
+	// ToSelf are the messages that the node sent to itself, in the order handled.
+	ToSelf []Message
+	// A node that has both Entered and SteppedDown was inside for an instant, which
+	// counts for mutex and fifo.
+	Entered, SteppedDown, GaveUp bool
+}
+
+// Rearms reports whether the step started a timer afresh. To fairness, that is as
+// good as its firing.
+func (a Actions) Rearms(timer string) bool {
+	_, armed := findTimer(a.Armed, timer)
+	return armed
+}
+
+// Clone returns a Reaction that stays valid.
+func (r Reaction) Clone() Reaction {
+	r.Sends = slices.Clone(r.Sends)
+	r.Armed = slices.Clone(r.Armed)
+	r.ToSelf = slices.Clone(r.ToSelf)
+	return r
 }
 
 func (r Reaction) appendKey(dst []byte) []byte {
-	dst = r.Local.AppendKey(dst)
+	dst = append(appendTimers(r.Local.AppendKey(dst), r.Armed), bit(r.Entered))
+	for _, m := range r.ToSelf {
+		dst = m.AppendKey(dst)
+	}
 	for _, m := range r.Sends {
 		dst = m.AppendKey(dst)
 	}
@@ -76,7 +111,7 @@ func (st *Stepper) React(c Call) (Reaction, error) {
 	if mistake := st.react(); mistake != nil {
 		return Reaction{}, mistake
 	}
-	return Reaction{st.local, st.sends}, nil
+	return Reaction{st.local, st.sends, st.actions}, nil
 }
 
 // react runs the call in the frame, and leaves the reaction there.
@@ -86,8 +121,12 @@ func (st *Stepper) react() *Mistake {
 		return known
 	}
 	st.local, st.sends = c.Local, st.sends[:0]
+	st.actions = Actions{Armed: st.actions.Armed[:0], ToSelf: st.actions.ToSelf[:0]}
 	switch c.Kind {
 	case model.Drop:
+		return nil
+	case model.Partition, model.Heal:
+		st.local.Cut = c.Kind == model.Partition
 		return nil
 	case model.Crash:
 		st.goDown()
@@ -96,7 +135,7 @@ func (st *Stepper) react() *Mistake {
 		st.request()
 	case model.Deliver, model.Duplicate:
 		st.local.Clock = max(st.local.Clock, c.Message.Stamp)
-	case model.Exit:
+	case model.Exit, model.Cancel:
 		st.local.Phase = model.Idle
 	case model.Timer:
 		st.Cancel(c.Timer)
@@ -105,6 +144,9 @@ func (st *Stepper) react() *Mistake {
 	}
 	if mistake := st.runWatched(); mistake != nil {
 		return mistake
+	}
+	if st.local.Phase == model.Idle {
+		st.local.Shared = false
 	}
 	if c.Kind == model.Leave {
 		st.goDown()
@@ -130,7 +172,7 @@ func (st *Stepper) runProtocol() (mistake *Mistake) {
 
 func (st *Stepper) request() {
 	s, l := st.sys, &st.local
-	l.Phase = model.Waiting
+	l.Phase, l.Shared = model.Waiting, st.call.Shared
 	if s.rounds[s.Index(st.call.Node)] != model.Unbounded {
 		l.Requests++
 	} else if s.settings.CrashIdleOnly {
@@ -146,8 +188,9 @@ func (st *Stepper) request() {
 
 func (st *Stepper) goDown() {
 	s, before := st.sys, st.local
-	st.local = Local{Phase: model.Down, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}}
-	if st.call.Kind == model.Crash && s.budget[model.Restart] > 0 {
+	st.local = Local{Phase: model.Down, Cut: before.Cut, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}}
+	st.actions.Armed = st.actions.Armed[:0]
+	if st.call.Kind == model.Crash && s.allows(model.Restart) {
 		st.local.Returns, st.local.Requests = model.Restart, before.Requests
 		st.local.Vars.at = s.protocol.vars.Durable(nil, before.Vars.at)
 	}
@@ -160,7 +203,7 @@ func (st *Stepper) goDown() {
 
 func (st *Stepper) comeUp() {
 	s, c := st.sys, &st.call
-	st.local = Local{Vars: s.initial[s.Index(c.Node)].Local.Vars, Requests: c.Local.Requests}
+	st.local = Local{Vars: s.initial[s.Index(c.Node)].Local.Vars, Requests: c.Local.Requests, Cut: c.Local.Cut}
 	if c.Kind == model.Restart {
 		st.local.Vars.at = s.protocol.vars.Durable(st.local.Vars.at, c.Local.Vars.at)
 	}

@@ -12,7 +12,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
+	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -33,7 +35,11 @@ type System struct {
 	peers    model.Set    // P1..PN
 	founders model.Set
 	rounds   []int // by index; 0 for a node that never requests
-	budget   [model.FalseAlarm + 1]int
+
+	faults    []Fault // those that the settings allow
+	budgets   [lastKind + 1]budget
+	allUnused Unused
+	mayCrash  model.Set
 
 	initial []Reaction
 	watch   watch
@@ -46,7 +52,10 @@ func New(p Protocol, settings model.Settings) (*System, error) {
 	}
 	s := &System{protocol: p, about: p.About(), settings: settings}
 	s.settings.Network = cmp.Or(settings.Network, s.about.Network)
-	for _, settle := range []func() error{s.settleNodes, s.settleRequests, s.settleFaults, s.validate, s.initialise} {
+	for _, settle := range []func() error{
+		s.settleNodes, s.settleAbout, s.settleRequests, s.settleFaults, s.settleCrashes, s.settleTiming,
+		s.validate, s.initialise,
+	} {
 		if err := settle(); err != nil {
 			return nil, err
 		}
@@ -102,28 +111,71 @@ func (s *System) settleRequests() error {
 	return nil
 }
 
-func (s *System) settleFaults() error {
-	f := s.settings.Faults
-	s.budget = [...]int{
-		model.Crash: f.Crashes, model.Drop: f.Drops, model.Duplicate: f.Duplicates, model.FalseAlarm: f.Suspicions,
-		model.Leave: f.Leaves, model.Join: f.Joins, model.Restart: f.Restarts,
+func (s *System) settleAbout() error {
+	a := s.about
+	switch {
+	case a.Permits < 1:
+		return fmt.Errorf("%s has %d permits, but needs at least one", a.Name, a.Permits)
+	case a.Permits > 1 && a.Shared:
+		return fmt.Errorf("%s may have either Permits or Shared requests, but not both", a.Name)
+	case len(a.HelperNames) > 1 && len(a.HelperNames) != a.Helpers:
+		return fmt.Errorf("%s has %d names for %d helpers: give one, or one for each", a.Name, len(a.HelperNames), a.Helpers)
 	}
-	for kind, count := range s.budget {
-		if count < 0 || count > MaxFaults {
-			return fmt.Errorf("the number of %v steps must be from 0 to %d, not %d", model.Kind(kind), MaxFaults, count)
+	for _, promise := range a.Promises {
+		if !slices.Contains(everyPromise, promise) {
+			return fmt.Errorf("%s promises too much: %w", a.Name, suggest.Unknown("property", promise, everyPromise))
 		}
 	}
+	return nil
+}
+
+func (s *System) settleCrashes() error {
+	who := s.settings.CrashWho
 	switch {
-	case f.Restarts > f.Crashes:
-		return fmt.Errorf("only a crashed node restarts: allow at least as many crashes as restarts (%d)", f.Restarts)
-	case f.Joins >= s.settings.Nodes:
-		return fmt.Errorf("the nodes that join are among the N=%d, and at least one must be there from the start", s.settings.Nodes)
-	case f.Suspicions > 0 && !s.about.Detector:
-		return fmt.Errorf("%s has no failure detector, so it cannot suspect anyone", s.about.Name)
-	case s.settings.CrashIdleOnly && f.Crashes == 0:
+	case s.settings.CrashIdleOnly && !s.allows(model.Crash):
 		return errors.New("saying when nodes crash has no effect without crashes")
+	case who != "" && !s.allows(model.Crash):
+		return errors.New("saying who crashes has no effect without crashes")
+	case who == "":
+		s.mayCrash = model.SetOf(s.nodes...)
+	case who == model.OnlyNodes:
+		s.mayCrash = s.peers
+	case who == model.OnlyHelpers:
+		s.mayCrash = model.SetOf(s.nodes...).Minus(s.peers)
+		return errorIf(s.about.Helpers == 0, "only helpers may crash, but %s has none", s.about.Name)
+	default:
+		return s.settleCrashList(string(who))
 	}
-	s.founders = model.SetOf(s.nodes[:s.settings.Nodes-f.Joins]...)
+	return nil
+}
+
+func (s *System) settleCrashList(list string) error {
+	for name := range strings.SplitSeq(list, ",") {
+		var node model.Node
+		if node.UnmarshalText([]byte(name)) != nil {
+			return fmt.Errorf("%q does not say who crashes: want nodes, helpers, or a list such as P1,S2", list)
+		}
+		if !s.Has(node) {
+			return fmt.Errorf("%v cannot crash: there is no such node in %s at N=%d", node, s.about.Name, s.settings.Nodes)
+		}
+		s.mayCrash.Add(node)
+	}
+	s.settings.CrashWho = model.Group(strings.Trim(s.mayCrash.String(), "{}"))
+	return nil
+}
+
+func (s *System) settleTiming() error {
+	t := &s.settings.Timing
+	switch {
+	case !s.about.Timed:
+		return errorIf(*t != model.Timing{},
+			"delay, drift and pause mean nothing to %s, whose timers have no durations", s.about.Name)
+	case t.Delay < 0 || t.Pause < 0:
+		return fmt.Errorf("a delay or pause cannot be negative, as %v is", min(t.Delay, t.Pause))
+	case t.Drift < 0 || t.Drift >= 100*model.Percent:
+		return fmt.Errorf("the drift must be from 0%% to below 100%%, not %v", t.Drift)
+	}
+	t.Delay = cmp.Or(t.Delay, model.Forever)
 	return nil
 }
 
@@ -145,7 +197,7 @@ func (s *System) initialise() (err error) {
 			if err != nil {
 				return nil, err
 			}
-			initial = append(initial, Reaction{r.Local, slices.Clone(r.Sends)})
+			initial = append(initial, r.Clone())
 		}
 		return initial, nil
 	})
@@ -179,6 +231,31 @@ func (s *System) Index(n model.Node) int {
 	}
 	return int(n) - 1
 }
+
+// Initial is what a node's Init did. The caller must not change it.
+func (s *System) Initial(n model.Node) Reaction { return s.initial[s.Index(n)] }
+
+// HelperName is what the protocol calls a helper, such as "server", or else "".
+func (s *System) HelperName(n model.Node) string {
+	names := s.about.HelperNames
+	if !n.IsHelper() || len(names) == 0 {
+		return ""
+	}
+	return names[int(n-model.Helper(1))%len(names)]
+}
+
+// WaitsFor is what a [model.Explainer] says of a waiting node, or else "". Its only
+// error is a [*Mistake].
+func (s *System) WaitsFor(n model.Node, l Local) (words string, err error) {
+	err = safely("the protocol's WaitsFor", func() {
+		words = s.protocol.waitsFor(s.protocol.value, l.Vars, n, s.settings.Nodes)
+	})
+	return words, err
+}
+
+// Crowded reports whether so many nodes inside, of which some hold shared requests,
+// violate mutex.
+func (s *System) Crowded(inside, shared int) bool { return inside > s.about.Permits && inside > shared }
 
 // Unbounded reports whether some node may request any number of times.
 func (s *System) Unbounded() bool { return slices.Contains(s.settings.Rounds, model.Unbounded) }

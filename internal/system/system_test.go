@@ -3,6 +3,7 @@ package system_test
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -44,8 +45,10 @@ type tunedLock struct {
 }
 
 func TestAboutHasDefaults(t *testing.T) {
-	want := model.About{Name: "tuned-lock", Network: model.Unordered, Clocked: true}
-	if got := system.Of(&tunedLock{}).About(); got != want {
+	want := model.About{Name: "tuned-lock", Network: model.Unordered, Clocked: true,
+		Permits: 1, Promises: []string{"mutex", "deadlock", "starvation", "fifo"},
+	}
+	if got := system.Of(&tunedLock{}).About(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -22,8 +22,13 @@ type World struct {
 
 	phases   [model.Down + 1]model.Set
 	inFlight int
-	armed    int
-	lastID   int
+	links    Links
+	shared   model.Set
+	// obliged is the nodes whose Local is Obliged.
+	obliged model.Set
+	// entered is the node that entered in the latest step, if any.
+	entered model.Node
+	lastID  int
 }
 
 // An Envelope is a message in flight. IDs count a run's messages from 1, in the
@@ -33,7 +38,8 @@ type Envelope struct {
 	ID int
 }
 
-// A Turn is a step in which a node changed its phase.
+// A Turn is a change of a node's phase. A step that enters and steps down makes two,
+// and so does one that requests and gives up.
 type Turn struct {
 	Node     model.Node
 	From, To model.Phase
@@ -48,6 +54,7 @@ type Outcome struct {
 	// Sends have the IDs from FirstID on, and are valid until the next step.
 	Sends   []Message
 	FirstID int
+	Actions
 }
 
 // Start returns the initial state.
@@ -71,7 +78,10 @@ func (w *World) Reset() {
 	if w.inFlight > 0 {
 		emptyAll(w.channels)
 	}
-	w.unused, w.inFlight, w.lastID, w.turns = s.Faults(), 0, 0, w.turns[:0]
+	w.unused, w.turns = s.Faults(), w.turns[:0]
+	w.inFlight, w.lastID = 0, 0
+	w.shared = model.Set{}
+	w.links, w.entered = Links{Down: s.peers.Minus(s.founders)}, 0
 	for i, node := range s.nodes {
 		if node.IsHelper() || s.founders.Has(node) {
 			w.setLocal(node, &s.initial[i].Local)
@@ -119,6 +129,30 @@ func (w *World) Phase(n model.Node) model.Phase { return w.locals[w.sys.Index(n)
 // In returns the nodes in a phase.
 func (w *World) In(phase model.Phase) model.Set { return w.phases[phase] }
 
+// Inside returns the critical nodes, and one that entered and stepped down in the latest step.
+func (w *World) Inside() model.Set {
+	inside := w.phases[model.Critical]
+	if w.entered != 0 {
+		inside.Add(w.entered)
+	}
+	return inside
+}
+
+// Crowded reports whether the nodes that are [World.Inside] violate mutex.
+func (w *World) Crowded() bool {
+	inside, shared := w.Inside(), 0
+	if w.sys.about.Shared {
+		shared = inside.Intersect(w.shared).Len()
+	}
+	return w.sys.Crowded(inside.Len(), shared)
+}
+
+// Shared returns the nodes whose latest request was a shared one.
+func (w *World) Shared() model.Set { return w.shared }
+
+// Links says who is down, and who is cut off.
+func (w *World) Links() Links { return w.links }
+
 // Channel lists the messages between two nodes, oldest first, until the next step.
 func (w *World) Channel(from, to model.Node) []Envelope { return w.channels[w.sys.channel(from, to)] }
 
@@ -134,7 +168,7 @@ func (w *World) Unused() Unused { return w.unused }
 // Obliged reports whether some [Obligatory] step is enabled. Every network can
 // deliver at least one of the messages in flight.
 func (w *World) Obliged() bool {
-	return w.inFlight > 0 || w.armed > 0 || w.phases[model.Critical] != model.Set{}
+	return w.inFlight > 0 || w.obliged != model.Set{}
 }
 
 // Deliverable is how many of a channel's messages, from the oldest, could be
@@ -172,7 +206,7 @@ func (w *World) AppendOwnSteps(steps []Step, node model.Node, prompts bool) []St
 	steps = steps[:before+len(slices.DeleteFunc(steps[before:], func(s Step) bool { return !w.affords(s.Kind) }))]
 	if prompts && !w.sys.settings.NoPrompts && w.sys.MayRequest(node, l) {
 		for prompter := range w.phases[model.Waiting].All() {
-			steps = append(steps, Step{Kind: model.Request, Node: node, Peer: prompter})
+			steps = w.sys.appendRequests(steps, node, prompter)
 		}
 	}
 	return steps
@@ -190,7 +224,7 @@ func (w *World) AppendFates(steps []Step, from, to model.Node, index int) []Step
 }
 
 func (w *World) affords(k model.Kind) bool {
-	_, ok := w.unused.Spend(k)
+	_, ok := w.sys.Spend(w.unused, k)
 	return ok
 }
 
@@ -216,6 +250,7 @@ func (w *World) Call(step Step) (c Call) {
 
 func (w *World) describe(c *Call, step *Step) {
 	c.Kind, c.Node, c.Local, c.Timer = step.Kind, step.Node, w.locals[w.sys.Index(step.Node)], step.Timer
+	c.Shared = step.Shared
 	c.Message, c.Prompter, c.Down = Message{}, nil, model.Set{}
 	switch {
 	case Consumes(step.Kind):
@@ -252,8 +287,8 @@ func (w *World) Do(step Step) (outcome Outcome, err error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome.Before, outcome.Sends, outcome.FirstID = st.call.Local, st.sends, w.lastID+1
-	w.unused, _ = w.unused.Spend(step.Kind)
+	outcome = Outcome{Before: st.call.Local, Sends: st.sends, FirstID: w.lastID + 1, Actions: st.actions}
+	w.unused, _ = w.sys.Spend(w.unused, step.Kind)
 	if Consumes(step.Kind) {
 		channel := &w.channels[w.sys.channel(step.Peer, step.Node)]
 		outcome.Consumed = (*channel)[step.Index]
@@ -262,16 +297,27 @@ func (w *World) Do(step Step) (outcome Outcome, err error) {
 			w.inFlight--
 		}
 	}
-	if from, to := outcome.Before.Phase, st.local.Phase; from != to {
-		w.turns = append(w.turns, Turn{step.Node, from, to})
-	}
+	w.noteTurns(step.Node, outcome.Before.Phase, st.local.Phase, &st.actions)
 	w.setLocal(step.Node, &st.local)
+	if step.Kind >= model.Leave {
+		w.changeLinks(step.Node, step.Kind)
+	}
 	w.post(&step, st.sends)
-	if step.Kind == model.Request && w.causality != nil {
-		self := w.sys.Index(step.Node)
-		w.requested[self] = w.causality.nodes[self]
+	if step.Kind == model.Request {
+		w.noteRequest(step.Node, step.Shared)
 	}
 	return outcome, nil
+}
+
+func (w *World) noteRequest(node model.Node, shared bool) {
+	w.shared.Remove(node)
+	if shared {
+		w.shared.Add(node)
+	}
+	if w.causality != nil {
+		self := w.sys.Index(node)
+		w.requested[self] = w.causality.nodes[self]
+	}
 }
 
 func (w *World) setLocal(node model.Node, l *Local) {
@@ -280,35 +326,65 @@ func (w *World) setLocal(node model.Node, l *Local) {
 		w.phases[old.Phase].Remove(node)
 		w.phases[l.Phase].Add(node)
 	}
-	w.armed += len(l.Timers) - len(old.Timers)
+	if l.Obliged() {
+		w.obliged.Add(node)
+	} else {
+		w.obliged.Remove(node)
+	}
 	*old = *l
-	if l.Phase == model.Down {
-		for _, from := range w.sys.nodes {
-			w.inFlight -= len(w.Channel(from, node))
-			w.channels[w.sys.channel(from, node)] = nil
+}
+
+func (w *World) noteTurns(node model.Node, from, to model.Phase, did *Actions) {
+	w.entered = 0
+	passed := from
+	switch {
+	case did.Entered:
+		w.entered, passed = node, model.Critical
+	case did.GaveUp:
+		passed = model.Waiting
+	}
+	if from != passed {
+		w.turns = append(w.turns, Turn{node, from, passed})
+	}
+	if passed != to {
+		w.turns = append(w.turns, Turn{node, passed, to})
+	}
+}
+
+func (w *World) changeLinks(node model.Node, kind model.Kind) {
+	var loses bool
+	w.links, loses = w.links.After(node, kind)
+	if !loses {
+		return
+	}
+	for _, peer := range w.sys.nodes {
+		for _, i := range [...]int{w.sys.channel(peer, node), w.sys.channel(node, peer)} {
+			before := len(w.channels[i])
+			w.channels[i] = slices.DeleteFunc(w.channels[i], func(e Envelope) bool { return !w.links.holds(&e.Message) })
+			w.inFlight -= before - len(w.channels[i])
 		}
 	}
 }
 
 func (w *World) post(step *Step, sends []Message) {
-	down := w.phases[model.Down]
 	for i := range sends {
 		m := &sends[i]
-		if w.lastID++; !down.Has(m.To) {
+		w.lastID++
+		if w.links.holds(m) {
 			channel := &w.channels[w.sys.channel(m.From, m.To)]
 			*channel = append(*channel, Envelope{*m, w.lastID})
 			w.inFlight++
 		}
 	}
 	if w.causality != nil {
-		w.causality.Advance(*step, sends, down)
+		w.causality.Advance(*step, sends, w.links.Down)
 	}
 }
 
 // Ahead returns the other nodes that still wait on a request that happened before
 // the present request of n.
 func (w *World) Ahead(n model.Node) model.Set {
-	if phase := w.Local(n).Phase; phase != model.Waiting && phase != model.Critical {
+	if phase := w.Local(n).Phase; phase != model.Waiting && !w.Inside().Has(n) {
 		return model.Set{}
 	}
 	return w.requestsIn(w.requested[w.sys.Index(n)]).Minus(model.SetOf(n))
@@ -319,7 +395,7 @@ func (w *World) Heard(n model.Node) model.Set { return w.requestsIn(w.causality.
 
 // Carried returns the waiting nodes whose requests happened before a message.
 func (w *World) Carried(from, to model.Node, index int) model.Set {
-	return w.requestsIn(w.causality.channels[w.sys.channel(from, to)][index])
+	return w.requestsIn(w.causality.channels[w.sys.channel(from, to)][index].past)
 }
 
 func (w *World) requestsIn(p past) (known model.Set) {

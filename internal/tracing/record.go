@@ -130,7 +130,9 @@ func blame(t *counterexamples.Trace, mistake error, checking properties.Property
 func stateOf(w *system.World, node model.Node) counterexamples.NodeState {
 	l := w.Local(node)
 	state := counterexamples.NodeState{Node: node, Phase: l.Phase.String(), Clock: l.Clock}
-	state.Timers = append(state.Timers, l.Timers...)
+	for _, timer := range l.Timers {
+		state.Timers = append(state.Timers, timer.Name)
+	}
 	for _, f := range l.Vars.Fields() {
 		state.Vars = append(state.Vars, counterexamples.Variable{Name: f.Name, Value: f.Value, Zero: f.IsZero})
 	}

@@ -197,7 +197,7 @@ func (t *take) doOwnDuty() bool {
 	}
 	for _, node := range t.world.System().Nodes() {
 		if timers := t.world.Local(node).Timers; len(timers) > 0 {
-			return t.do(system.Step{Kind: model.Timer, Node: node, Timer: timers[0]})
+			return t.do(system.Step{Kind: model.Timer, Node: node, Timer: timers[0].Name})
 		}
 	}
 	return false

@@ -133,7 +133,7 @@ func (ph phrase) ban(w *system.World) string {
 			return fmt.Sprintf("there is no %v when N=%d", node, sys.Settings().Nodes)
 		}
 	}
-	if _, affordable := w.Unused().Spend(ph.kind); !affordable {
+	if _, affordable := sys.Spend(w.Unused(), ph.kind); !affordable {
 		return fmt.Sprintf("the settings allow %v", sys.Settings().Faults)
 	}
 	l := w.Local(ph.node)

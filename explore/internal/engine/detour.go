@@ -43,7 +43,7 @@ func (w *worker) bringBack(state []id) {
 	details := w.details.Items
 	for slot, u := range state[:len(w.sites)] {
 		kind := details[u].returns
-		if _, affordable := system.Unused(state[w.faultSlot]).Spend(kind); kind == 0 || !affordable {
+		if _, affordable := w.sys.Spend(system.Unused(state[w.faultSlot]), kind); kind == 0 || !affordable {
 			continue
 		}
 		c := comeback{unit: u, fallen: w.sys.Fallen(func(n model.Node) system.Local {

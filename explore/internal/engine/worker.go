@@ -117,7 +117,7 @@ func (sp *space) apply(next, state []id, to id, e *effect) sleepSet {
 // take is the body of the inner loop with everything that it leaves out.
 func (w *worker) take(state []id, m move) {
 	e := &w.effects.Items[m.effect]
-	unused, affordable := system.Unused(state[w.faultSlot]).Spend(e.kind)
+	unused, affordable := w.sys.Spend(system.Unused(state[w.faultSlot]), e.kind)
 	if !affordable || e.spoils || w.orderSlot != 0 && w.blocked(state, e) {
 		return
 	}

@@ -119,7 +119,7 @@ func (s *sweeper) serve(a actor) {
 		s.attempt(system.Step{Kind: model.Exit, Node: node})
 	case timers:
 		for _, timer := range s.world.Local(node).Timers {
-			s.attempt(system.Step{Kind: model.Timer, Node: node, Timer: timer})
+			s.attempt(system.Step{Kind: model.Timer, Node: node, Timer: timer.Name})
 		}
 	default:
 		from := s.nodes[a.source]

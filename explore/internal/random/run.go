@@ -135,7 +135,7 @@ func (r *runner) duty(step *system.Step) bool {
 	case exits:
 		*step = system.Step{Kind: model.Exit, Node: node}
 	case timers:
-		*step = system.Step{Kind: model.Timer, Node: node, Timer: oneOf(r.rng, r.world.Local(node).Timers)}
+		*step = system.Step{Kind: model.Timer, Node: node, Timer: oneOf(r.rng, r.world.Local(node).Timers).Name}
 	default:
 		from, index := r.nodes[a.source], 0
 		if choices := r.world.Deliverable(from, node); choices == 0 {

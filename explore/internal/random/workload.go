@@ -49,11 +49,7 @@ func (l *workload) draw(rng *rand.Rand, sys *system.System, perRequest int) {
 	l.nextRequest = delay(rng, l.betweenRequests)
 
 	l.faults, l.nextFault = l.faults[:0], never
-	for kind := model.Leave; kind <= model.FalseAlarm; kind++ {
-		for unused, ok := sys.Faults().Spend(kind); ok; unused, ok = unused.Spend(kind) {
-			l.faults = append(l.faults, kind)
-		}
-	}
+	l.faults = append(l.faults, sys.FaultSteps()...)
 	if len(l.faults) > 0 {
 		// A fault may also hide a bug, so half of the runs leave some out.
 		if rng.Shuffle(len(l.faults), swap(l.faults)); coin(rng) {

@@ -152,7 +152,7 @@ func (c *compiler) nodeFields() map[string]nodeField {
 	add("timers", local(listOf(c.timer, true), func(l system.Local) datum {
 		var timers []datum
 		for _, timer := range l.Timers {
-			timers = append(timers, text(timer))
+			timers = append(timers, text(timer.Name))
 		}
 		return list(timers)
 	}))

@@ -78,7 +78,7 @@ func (s *schema) learnNode(l system.Local, messages []system.Message) {
 	s.vars.learn(l.Vars.Data())
 	s.phase.words[l.Phase.String()] = true
 	for _, timer := range l.Timers {
-		s.timer.words[timer] = true
+		s.timer.words[timer.Name] = true
 	}
 	for i, m := range messages {
 		if !m.IsNotice() && (i == 0 || m.Body != messages[i-1].Body) {
