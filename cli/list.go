@@ -45,7 +45,7 @@ func (s *session) writeEntry(head, text string) {
 }
 
 func optionUsage(o system.Option) string {
-	usage, value := "-opt "+o.Name+"=VALUE", o.Value
+	usage, value := "-opt "+o.Name+"=VALUE", cmp.Or(o.Value, o.Default)
 	if len(o.Choices) > 0 {
 		usage, value = "-opt "+o.Name+"="+strings.Join(o.Choices, "|"), cmp.Or(value, o.Choices[0])
 	}

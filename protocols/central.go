@@ -19,12 +19,14 @@ type CentralState struct {
 
 // About implements [model.Describer].
 func (Central) About() model.About {
-	return model.About{Idea: "one server grants the lock, and queues the other requests", Helpers: 1}
+	return model.About{
+		Idea:    "one server grants the lock, and queues the other requests",
+		Helpers: 1, HelperNames: []string{"server"},
+	}
 }
 
 // Step implements [model.Protocol].
 func (c Central) Step(s CentralState, e model.Event[Kind], out model.Effects[Kind]) CentralState {
-	server := model.Helper(1)
 	switch {
 	case e.Kind == model.Request:
 		out.Send(server, request)

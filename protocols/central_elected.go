@@ -74,15 +74,15 @@ func (c CentralElected) asClient(s *CentralElectedState, e model.Event[Kind], ou
 }
 
 // follow turns to a new server, and tells it how far this node is with the lock.
-func (c CentralElected) follow(s *CentralElectedState, server model.Node, out model.Effects[Kind]) {
-	s.Server = server
+func (c CentralElected) follow(s *CentralElectedState, successor model.Node, out model.Effects[Kind]) {
+	s.Server = successor
 	switch {
 	case out.Phase() == model.Waiting:
-		out.Send(server, request)
+		out.Send(successor, request)
 	case out.Phase() == model.Critical && c.asks():
-		out.Send(server, holding)
+		out.Send(successor, holding)
 	case c.asks():
-		out.Send(server, idle)
+		out.Send(successor, idle)
 	}
 }
 

@@ -15,6 +15,7 @@ var (
 	anyRounds   = explore.Rounds(model.Unbounded)
 	oneCrash    = explore.Faults(model.Faults{Crashes: 1})
 	oneRestart  = explore.Faults(model.Faults{Crashes: 1, Restarts: 1})
+	oneDrop     = explore.Faults(model.Faults{Drops: 1})
 )
 
 // refuteIn pins the length of the shortest violation.

@@ -2,8 +2,6 @@ package protocols
 
 import "github.com/dmxcheck/dmxcheck/model"
 
-const expiry = "expiry"
-
 // Lease is a lock server, S1, that takes the lock back when its time is up, so
 // that a dead client blocks nobody. But a client that has only paused does not
 // know, and goes on to write to the resource, S2.
@@ -29,12 +27,16 @@ type LeaseState struct {
 
 // About implements [model.Describer].
 func (Lease) About() model.About {
-	return model.About{Idea: "one server grants the lock for a limited time", Network: model.FIFO, Helpers: 2}
+	return model.About{
+		Idea:    "one server grants the lock for a limited time",
+		Network: model.FIFO, Promises: exclusionAndProgress,
+		Helpers: 2, HelperNames: []string{"server", "resource"},
+	}
 }
 
 // Step implements [model.Protocol].
 func (l Lease) Step(s LeaseState, e model.Event[LeaseMessage], out model.Effects[LeaseMessage]) LeaseState {
-	server, store := model.Helper(1), model.Helper(2)
+	store := model.Helper(2)
 	switch m := e.Msg; {
 	case e.Kind == model.Request:
 		out.Send(server, LeaseMessage{Kind: request})

@@ -45,7 +45,7 @@ func TestProveRedlock(t *testing.T) {
 	plain, fenced := protocols.Redlock{}, protocols.Redlock{Fencing: true}
 	refuteIn(t, 15, plain, "mutex", twoNodes, oneRound)
 	refuteIn(t, 21, plain, "resource", twoNodes, oneRound)
-	exploretest.Refute(t, plain, "starvation", twoNodes, oneRound)
+	exploretest.Prove(t, plain, twoNodes, oneRound, explore.Properties("deadlock", "starvation"))
 	exploretest.Prove(t, plain, explore.Nodes(1), explore.Rounds(2), allIsWell)
 
 	refuteIn(t, 15, fenced, "mutex", twoNodes, oneRound)
@@ -67,4 +67,43 @@ func TestRedlockGivesTwoHoldersOneFencingToken(t *testing.T) {
 		},
 	})
 	exploretest.Refute(t, protocols.Redlock{Fencing: true}, "distinct", twoNodes, oneRound, distinct)
+}
+
+func TestAStaleUnlockSparesALaterKey(t *testing.T) {
+	exploretest.Prove(t, protocols.Redlock{Expiry: "never", Retries: 1}, explore.Nodes(1), oneRound,
+		explore.Network(model.Unordered), explore.Properties("holder-has-keys"), holderHasKeys)
+}
+
+// holderHasKeys is what makes Redlock safe as long as no key expires.
+var holderHasKeys = explore.Rules(model.Rule[protocols.RedlockState, protocols.LeaseMessage]{
+	Name: "holder-has-keys",
+	Always: func(v model.View[protocols.RedlockState, protocols.LeaseMessage]) bool {
+		keys := 0
+		for node := range v.Nodes().All() {
+			if v.Vars(node).Key == 1 {
+				keys++
+			}
+		}
+		return v.Phase(1) != model.Critical || keys >= 2
+	},
+})
+
+func TestRedlockUnlocksASuspectedServer(t *testing.T) {
+	noKeyLeft := explore.Rules(model.Rule[protocols.RedlockState, protocols.LeaseMessage]{
+		Name: "no-key-left",
+		Always: func(v model.View[protocols.RedlockState, protocols.LeaseMessage]) bool {
+			keys, inFlight := false, 0
+			for node := range v.Nodes().All() {
+				keys = keys || v.Vars(node).Key != 0
+				inFlight += len(v.InFlight(node))
+			}
+			return !keys || inFlight > 0 || v.Phase(1) != model.Idle
+		},
+	})
+	exploretest.Prove(t, protocols.Redlock{Expiry: "never"}, explore.Nodes(1), oneRound,
+		explore.Faults(model.Faults{Suspicions: 1}), explore.Properties("no-key-left"), noKeyLeft)
+}
+
+func TestOneLostMessageBlocksNoRedlockClient(t *testing.T) {
+	exploretest.Prove(t, protocols.Redlock{}, explore.Nodes(1), explore.Rounds(2), oneDrop)
 }

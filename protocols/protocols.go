@@ -18,7 +18,34 @@ const (
 	release Kind = "RELEASE"
 	grant   Kind = "GRANT"
 	token   Kind = "TOKEN"
+	ok      Kind = "OK"
+	busy    Kind = "BUSY"
 )
+
+// The timers that several protocols share.
+const (
+	deadline  = "deadline"
+	expiry    = "expiry"
+	heartbeat = "heartbeat"
+	retry     = "retry"
+	timeout   = "timeout"
+)
+
+// server is the first helper, S1.
+var server = model.Helper(1)
+
+// exclusionAndProgress is what a real lock promises. It does not serve requests in order.
+var exclusionAndProgress = []string{"mutex", "deadlock", "starvation"}
+
+// withdraw ends a node's wait or hold, if it has one.
+func withdraw[M any](out model.Effects[M]) {
+	switch out.Phase() {
+	case model.Waiting:
+		out.GiveUp()
+	case model.Critical:
+		out.StepDown()
+	}
+}
 
 // A Message is a kind, and where it matters the timestamp of the request that it
 // is about.

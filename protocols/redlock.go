@@ -1,159 +1,238 @@
 package protocols
 
-import "github.com/dmxcheck/dmxcheck/model"
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
 
 const (
 	setKey Kind = "SET"
-	keySet Kind = "OK"
-	busy   Kind = "BUSY"
 	unlock Kind = "UNLOCK"
 	up     Kind = "UP"
 
 	validity = "validity"
-	retry    = "retry"
+	recovery = "recovery"
 
 	redlockServers = 3
 )
 
 var redlockResource = model.Helper(redlockServers + 1)
 
-// Redlock asks independent servers, S1 to S3 in turn, to set a key that expires. A
-// client that gets a majority before its own timer says that too much time has
-// passed enters, and uses the resource, S4. Otherwise it unlocks and tries again.
-// The failure detector stands for the timeout after which it skips a server.
+// Redlock asks independent servers, S1 to S3 in turn, to set a key that expires, with
+// a value that is unique to the attempt. A client that has a majority while its
+// validity lasts enters, and uses the resource, S4. When the validity ends it steps
+// down. However an attempt ends, it unlocks every server.
+//
+// With timed expiry the validity is the keys' time to live less an allowance for drift,
+// counted from before the first SET, and a server that does not answer in time is
+// passed over. Otherwise any timer may fire at any moment, and it is the failure
+// detector that says which server to pass over.
 //
 // Redlock itself has no fencing tokens. The option makes one up: one more than the
 // highest that the client's servers have seen used. An expiry or a restart can give
 // two holders the same, so the resource, though safe, may refuse the rightful one.
 type Redlock struct {
-	Fencing bool   `opt:"fencing" help:"make fencing tokens from what the servers remember; the resource refuses one lower than it has seen"`
-	Expiry  string `opt:"expiry" choices:"any-time,never" help:"when a key may expire"`
+	Fencing bool   `opt:"fencing" help:"make fencing tokens from what the servers remember, for the resource to check"`
+	Expiry  string `opt:"expiry" choices:"any-time,never,timed" help:"when a key may expire"`
+	Restart string `opt:"restart" choices:"at-once,delayed" help:"delayed: a restarted server refuses all for one ttl"`
+	Retries int    `opt:"retries" help:"how often a client tries again before it gives up (default 0)"`
+
+	TTL       time.Duration `opt:"ttl" default:"10s" help:"with expiry=timed, how long a key lives"`
+	Allowance time.Duration `opt:"allowance" default:"100ms" help:"with expiry=timed, what is taken off for drift"`
+	Timeout   time.Duration `opt:"timeout" default:"50ms" help:"with expiry=timed, how long a server has to answer"`
 }
 
 // RedlockState is a client, a server or the resource of a [Redlock].
 type RedlockState struct {
-	// A client's attempt: the server that it is at, those that said OK, and whether
-	// it has taken too long.
+	// Attempt counts a client's attempts, and Failures those of the present request.
+	Attempt  int `dmx:"durable"`
+	Failures int
+	// Asking is the server that it is at, and Granted are those that said OK.
 	Asking  model.Node
 	Granted model.Set
-	Late    bool
-	Writing bool
 	// Silent are the servers that it skips.
 	Silent model.Set
-	// Session changes when it stops waiting for an answer, which may yet come.
-	Session int `dmx:"durable"`
 
 	// Fence is a client's fencing token, or the highest that a server has seen used.
 	Fence int
-	// Key is the client for which a server has set it. A restart forgets it.
-	Key model.Node
+	// Key is the client for which a server has set it, and Value that client's
+	// attempt. A restart forgets both.
+	Key        model.Node
+	Value      int
+	Recovering bool
 
 	Resource resource `dmx:"durable"`
 }
 
+type leaseEffects = model.Effects[LeaseMessage]
+
 // About implements [model.Describer].
-func (Redlock) About() model.About {
+func (r Redlock) About() model.About {
 	return model.About{
 		Idea:    "set an expiring key on a majority of servers, before time runs out",
-		Network: model.FIFO, Helpers: redlockServers + 1, Detector: true,
+		Network: model.FIFO, Timed: r.timed(), Detector: !r.timed(), Promises: exclusionAndProgress,
+		Helpers: redlockServers + 1, HelperNames: []string{"server", "server", "server", "resource"},
 	}
 }
 
+func (r Redlock) timed() bool { return r.Expiry == "timed" }
+
+// Validate implements [model.Validator].
+func (r Redlock) Validate(int) ([]string, error) {
+	switch {
+	case r.Retries < 0:
+		return nil, fmt.Errorf("option retries: want 0 or more, not %d", r.Retries)
+	case r.Allowance >= r.TTL:
+		return nil, fmt.Errorf("an allowance of %v leaves nothing of a ttl of %v", r.Allowance, r.TTL)
+	case !r.timed() && r.Restart == "delayed":
+		return nil, errors.New("restart=delayed has no effect without expiry=timed")
+	case !r.timed() && r != r.withDefaultDurations():
+		return nil, errors.New("ttl, allowance and timeout have no effect without expiry=timed")
+	}
+	return nil, nil
+}
+
+func (r Redlock) withDefaultDurations() Redlock {
+	r.TTL = 10 * time.Second
+	r.Allowance = 100 * time.Millisecond
+	r.Timeout = 50 * time.Millisecond
+	return r
+}
+
 // Step implements [model.Protocol].
-func (r Redlock) Step(s RedlockState, e model.Event[LeaseMessage], out model.Effects[LeaseMessage]) RedlockState {
+func (r Redlock) Step(s RedlockState, e model.Event[LeaseMessage], out leaseEffects) RedlockState {
 	switch {
 	case e.Msg.Kind == read || e.Msg.Kind == write:
 		s.Resource.serve(e, out, r.Fencing)
-	case out.Self().IsHelper():
+	case allRedlockServers().Has(out.Self()):
 		r.asServer(&s, e, out)
-	default:
-		s.asClient(e, out)
+	case !out.Self().IsHelper():
+		r.asClient(&s, e, out)
 	}
 	return s
 }
 
-func (s *RedlockState) asClient(e model.Event[LeaseMessage], out model.Effects[LeaseMessage]) {
-	switch m, current := e.Msg, e.Msg.Session == s.Session; {
-	case e.Kind == model.Request && !s.Writing, e.Timer == retry:
-		out.Arm(validity)
-		s.askAfter(model.Helper(0), out)
-	case (m.Kind == keySet || m.Kind == busy) && current && e.From == s.Asking:
-		if m.Kind == keySet {
-			s.Granted.Add(e.From)
-			s.Fence = max(s.Fence, m.Number)
-		}
-		s.askAfter(e.From, out)
+func (r Redlock) asClient(s *RedlockState, e model.Event[LeaseMessage], out leaseEffects) {
+	answer := e.From == s.Asking && e.Msg.Attempt == s.Attempt
+	switch {
+	case e.Kind == model.Request || e.Timer == retry:
+		r.arm(validity, r.TTL-r.Allowance, out)
+		r.askAfter(s, model.Helper(0), out)
+	case e.Msg.Kind == ok && answer:
+		s.Granted.Add(e.From)
+		s.Fence = max(s.Fence, e.Msg.Number)
+		r.askAfter(s, s.Asking, out)
+	case e.Msg.Kind == busy && answer, e.Timer == timeout:
+		r.askAfter(s, s.Asking, out)
 	case e.Timer == validity:
-		s.Late = true
+		r.fail(s, out)
 	case e.Kind == model.Exit:
-		out.Send(redlockResource, LeaseMessage{write, s.Fence, s.Session})
-		s.Writing = true
-	case m.Kind == done && current && s.Writing:
-		s.unlock(s.Fence, out)
+		out.Send(redlockResource, LeaseMessage{write, s.Fence, s.Attempt})
+		s.endAttempt(out)
+	case e.Msg.Kind == done:
+		out.Multicast(allRedlockServers(), LeaseMessage{unlock, e.Msg.Number, e.Msg.Attempt})
 
-	case e.Kind == model.Suspect && e.From.IsHelper():
-		if s.Silent.Add(e.From); e.From == s.Asking {
-			s.Session++
-			s.askAfter(e.From, out)
+	case e.Kind == model.Suspect && allRedlockServers().Has(e.From):
+		s.Silent.Add(e.From)
+		if e.From == s.Asking {
+			r.askAfter(s, s.Asking, out)
 		}
-	case m.Kind == up:
+	case e.Msg.Kind == up:
 		s.Silent.Remove(e.From)
 	case e.Kind == model.Restart:
-		s.Session++
+		s.endAttempt(out)
 	}
 }
 
-// askAfter goes on to the next server, or after the last one ends the attempt.
-func (s *RedlockState) askAfter(server model.Node, out model.Effects[LeaseMessage]) {
-	for s.Asking = server + 1; s.Asking < redlockResource; s.Asking++ {
-		if !s.Silent.Has(s.Asking) {
-			out.Send(s.Asking, LeaseMessage{Kind: setKey, Session: s.Session})
-			return
+// askAfter goes on to the next server, or after the last one counts the keys.
+func (r Redlock) askAfter(s *RedlockState, asked model.Node, out leaseEffects) {
+	for next := range allRedlockServers().Minus(s.Silent).All() {
+		if next <= asked {
+			continue
 		}
-	}
-	out.Cancel(validity)
-	if s.Late || s.Granted.Len() <= redlockServers/2 {
-		s.unlock(0, out)
+		s.Asking = next
+		out.Send(next, LeaseMessage{Kind: setKey, Attempt: s.Attempt})
+		if r.timed() {
+			out.ArmFor(timeout, r.Timeout)
+		}
 		return
 	}
-	s.Asking, s.Granted = 0, model.Set{}
+	if s.Granted.Len() <= redlockServers/2 {
+		r.fail(s, out)
+		return
+	}
+	*s = RedlockState{Attempt: s.Attempt, Silent: s.Silent, Fence: s.Fence}
+	out.Cancel(timeout)
+	if r.Expiry == "never" {
+		out.Cancel(validity)
+	}
 	out.Enter()
-	out.Send(redlockResource, LeaseMessage{read, s.Fence, s.Session})
+	out.Send(redlockResource, LeaseMessage{read, s.Fence, s.Attempt})
 }
 
-// unlock ends an attempt, and tells the servers which fencing token it used, if any.
-func (s *RedlockState) unlock(used int, out model.Effects[LeaseMessage]) {
-	for server := model.Helper(1); server < redlockResource; server++ {
-		if !s.Silent.Has(server) {
-			out.Send(server, LeaseMessage{Kind: unlock, Number: used})
-		}
-	}
-	if *s = (RedlockState{Silent: s.Silent, Session: s.Session}); out.Phase() == model.Waiting {
-		out.Arm(retry)
+// fail unlocks every server, since one that did not answer may yet have set the key.
+func (r Redlock) fail(s *RedlockState, out leaseEffects) {
+	out.Multicast(allRedlockServers(), LeaseMessage{Kind: unlock, Attempt: s.Attempt})
+	failures := s.Failures + 1
+	s.endAttempt(out)
+	if out.Phase() == model.Waiting && failures <= r.Retries {
+		s.Failures = failures
+		out.Arm(retry) // after a random delay
+	} else {
+		withdraw(out)
 	}
 }
 
-func (r Redlock) asServer(s *RedlockState, e model.Event[LeaseMessage], out model.Effects[LeaseMessage]) {
-	s.Fence = max(s.Fence, e.Msg.Number)
-	switch m := e.Msg; {
-	case m.Kind == setKey && s.Key != 0:
-		out.Send(e.From, LeaseMessage{Kind: busy, Session: m.Session})
+func (s *RedlockState) endAttempt(out leaseEffects) {
+	*s = RedlockState{Attempt: s.Attempt + 1, Silent: s.Silent}
+	out.Cancel(validity)
+	out.Cancel(timeout)
+}
+
+func (r Redlock) asServer(s *RedlockState, e model.Event[LeaseMessage], out leaseEffects) {
+	m := e.Msg
+	s.Fence = max(s.Fence, m.Number)
+	switch {
+	case m.Kind == setKey && (s.Key != 0 || s.Recovering):
+		out.Send(e.From, LeaseMessage{Kind: busy, Attempt: m.Attempt})
 	case m.Kind == setKey:
-		s.Key = e.From
-		answer := LeaseMessage{Kind: keySet, Session: m.Session}
+		s.Key, s.Value = e.From, m.Attempt
+		answer := LeaseMessage{Kind: ok, Attempt: m.Attempt}
 		if r.Fencing {
 			answer.Number = s.Fence + 1
 		}
 		out.Send(e.From, answer)
 		if r.Expiry != "never" {
-			out.Arm(expiry)
+			r.arm(expiry, r.TTL, out)
 		}
-	case m.Kind == unlock && s.Key == e.From, e.Kind == model.Timer:
-		s.Key = 0
+	case m.Kind == unlock && s.Key == e.From && s.Value == m.Attempt, e.Timer == expiry:
+		s.Key, s.Value = 0, 0
 		out.Cancel(expiry)
-	case e.Kind == model.Restart:
+
+	case e.Kind == model.Restart && r.Restart == "delayed":
+		s.Recovering = true
+		out.ArmFor(recovery, r.TTL)
+	case e.Timer == recovery:
+		s.Recovering = false
+	case e.Kind == model.Restart && !r.timed():
 		out.Broadcast(LeaseMessage{Kind: up})
 	}
+}
+
+// arm sets a timer, which has its duration only if expiry is timed.
+func (r Redlock) arm(timer string, d time.Duration, out leaseEffects) {
+	if r.timed() {
+		out.ArmFor(timer, d)
+	} else {
+		out.Arm(timer)
+	}
+}
+
+func allRedlockServers() model.Set {
+	return model.SetOf(model.Helper(1), model.Helper(2), model.Helper(3))
 }
 
 // Rules implements [model.Ruler].

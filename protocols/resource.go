@@ -17,8 +17,8 @@ type LeaseMessage struct {
 	Kind Kind
 	// Number is that of a lease, and so its fencing token.
 	Number int
-	// Session is that of a Redlock client; an answer repeats it.
-	Session int
+	// Attempt is that of a Redlock client; an answer repeats it.
+	Attempt int
 }
 
 // A resource is what a lease protects: a value on a helper node. A client sends
@@ -40,7 +40,7 @@ func (r *resource) serve(e model.Event[LeaseMessage], out model.Effects[LeaseMes
 	r.Readers.Remove(e.From)
 	r.Stale.Remove(e.From)
 	if e.Msg.Kind == write {
-		out.Send(e.From, LeaseMessage{done, e.Msg.Number, e.Msg.Session})
+		out.Send(e.From, LeaseMessage{done, e.Msg.Number, e.Msg.Attempt})
 	}
 	if fencing {
 		if cmp.Or(cmp.Compare(e.Msg.Number, r.Fence), cmp.Compare(e.From, r.Fencer)) < 0 {
