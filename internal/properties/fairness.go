@@ -31,8 +31,14 @@ func dutyOf(w *system.World, step system.Step) duty {
 
 func duties(w *system.World) (all []duty) {
 	for _, step := range w.Steps(false) {
-		if system.Obligatory(step.Kind) {
+		if system.Obligatory(step.Kind) && system.Consumes(step.Kind) {
 			all = append(all, dutyOf(w, step))
+		}
+	}
+	// A timer is a duty even before it is due, or else a cycle could stop time.
+	for _, own := range w.Duties() {
+		if own.ID == 0 {
+			all = append(all, duty{step: own.Step})
 		}
 	}
 	return all
@@ -49,7 +55,8 @@ func Starved(start *system.World, cycle []system.Step) (model.Set, error) {
 			return model.Set{}, errors.New("a step of the cycle cannot happen")
 		}
 		done := dutyOf(w, step)
-		if _, err := w.Do(step); err != nil {
+		outcome, err := w.Do(step)
+		if err != nil {
 			return model.Set{}, err
 		}
 		w = w.Renumbered()
@@ -59,7 +66,8 @@ func Starved(start *system.World, cycle []system.Step) (model.Set, error) {
 		// renumbering changes, so one whose stamps do change is not that message.
 		pending = slices.DeleteFunc(pending, func(d duty) bool {
 			stays := slices.ContainsFunc(open, func(o duty) bool { return o == d || ordered && o.step == d.step })
-			return !stays || d.step == done.step && (ordered || d.message == done.message)
+			afresh := d.step.Kind == model.Timer && d.step.Node == step.Node && outcome.Rearms(d.step.Timer)
+			return !stays || afresh || d.step == done.step && (ordered || d.message == done.message)
 		})
 	}
 	switch {

@@ -85,5 +85,8 @@ func (w *World) Fingerprint() string {
 	if w.sys.settings.Network == model.Causal {
 		key = w.Order().AppendKey(key)
 	}
+	if w.clocks != nil {
+		key = w.clocks.AppendKey(key)
+	}
 	return string(key)
 }

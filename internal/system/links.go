@@ -18,6 +18,16 @@ func (l Links) Holds(from, to model.Node, notice bool) bool {
 	return notice || !l.Cut.Has(from) && !l.Cut.Has(to)
 }
 
+func (s *System) firstLinks() Links { return Links{Down: s.peers.Minus(s.founders)} }
+
+func changesLinks(kind model.Kind) bool {
+	switch kind {
+	case model.Crash, model.Leave, model.Partition, model.Join, model.Restart, model.Heal:
+		return true
+	}
+	return false
+}
+
 func (l *Links) holds(m *Message) bool { return *l == Links{} || l.Holds(m.From, m.To, m.IsNotice()) }
 
 // After returns the links once a node has taken a step of some kind, and whether

@@ -263,6 +263,10 @@ func (s *System) Unbounded() bool { return slices.Contains(s.settings.Rounds, mo
 // Renumbers reports whether states are the same up to a [Renumbering] of clocks.
 // A restart sets a clock back, so that any value may arise again.
 // Once the protocol [System.ReadsStamps], [Guard] starts its job again with this false.
+// On a network that keeps no order, [Clocks] tell messages apart by their stamps too.
 func (s *System) Renumbers() bool {
+	if s.boundsDelay() && !s.KeepsOrder() {
+		return false
+	}
 	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0 && !s.watch.keepNumbers.Load()
 }

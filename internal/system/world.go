@@ -19,6 +19,8 @@ type World struct {
 	requested []past     // when each node made its latest request
 	unused    Unused
 	turns     []Turn
+	// clocks is nil where time plays no part.
+	clocks, firstClocks *Clocks
 
 	phases   [model.Down + 1]model.Set
 	inFlight int
@@ -61,7 +63,7 @@ type Outcome struct {
 func (s *System) Start() *World {
 	size := len(s.nodes)
 	w := &World{
-		sys: s, stepper: s.NewStepper(), causality: s.newCausality(),
+		sys: s, stepper: s.NewStepper(), causality: s.newCausality(), firstClocks: s.StartClocks(),
 		locals: make([]Local, size), channels: make([][]Envelope, size*size), requested: make([]past, size),
 	}
 	w.stepper.batch, w.phases[model.Idle] = runBatch, model.SetOf(s.nodes...)
@@ -81,7 +83,8 @@ func (w *World) Reset() {
 	w.unused, w.turns = s.Faults(), w.turns[:0]
 	w.inFlight, w.lastID = 0, 0
 	w.shared = model.Set{}
-	w.links, w.entered = Links{Down: s.peers.Minus(s.founders)}, 0
+	w.links, w.entered = s.firstLinks(), 0
+	w.clocks = w.firstClocks
 	for i, node := range s.nodes {
 		if node.IsHelper() || s.founders.Has(node) {
 			w.setLocal(node, &s.initial[i].Local)
@@ -203,7 +206,10 @@ func (w *World) Steps(prompts bool) []Step {
 func (w *World) AppendOwnSteps(steps []Step, node model.Node, prompts bool) []Step {
 	l, before := w.Local(node), len(steps)
 	steps = w.sys.OwnSteps(steps, node, l)
-	steps = steps[:before+len(slices.DeleteFunc(steps[before:], func(s Step) bool { return !w.affords(s.Kind) }))]
+	possible := slices.DeleteFunc(steps[before:], func(s Step) bool {
+		return !w.affords(s.Kind) || s.Kind == model.Timer && !w.Due(node, s.Timer)
+	})
+	steps = steps[:before+len(possible)]
 	if prompts && !w.sys.settings.NoPrompts && w.sys.MayRequest(node, l) {
 		for prompter := range w.phases[model.Waiting].All() {
 			steps = w.sys.appendRequests(steps, node, prompter)
@@ -288,6 +294,9 @@ func (w *World) Do(step Step) (outcome Outcome, err error) {
 		return Outcome{}, err
 	}
 	outcome = Outcome{Before: st.call.Local, Sends: st.sends, FirstID: w.lastID + 1, Actions: st.actions}
+	if w.clocks != nil {
+		w.advanceClocks(&step)
+	}
 	w.unused, _ = w.sys.Spend(w.unused, step.Kind)
 	if Consumes(step.Kind) {
 		channel := &w.channels[w.sys.channel(step.Peer, step.Node)]
@@ -299,7 +308,7 @@ func (w *World) Do(step Step) (outcome Outcome, err error) {
 	}
 	w.noteTurns(step.Node, outcome.Before.Phase, st.local.Phase, &st.actions)
 	w.setLocal(step.Node, &st.local)
-	if step.Kind >= model.Leave {
+	if changesLinks(step.Kind) {
 		w.changeLinks(step.Node, step.Kind)
 	}
 	w.post(&step, st.sends)

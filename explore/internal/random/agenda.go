@@ -9,7 +9,7 @@ import (
 )
 
 // An actor is a source of steps that must happen sooner or later: a link, which
-// delivers its messages, or a node's exit, or its timers. It holds places in
+// delivers its messages, or a node's exit, its timers, or the healing of its cut. It holds places in
 // System.Nodes.
 type actor struct{ node, source uint8 }
 
@@ -17,6 +17,7 @@ type actor struct{ node, source uint8 }
 const (
 	exits = model.MaxNodes + model.MaxHelpers + iota
 	timers
+	heals
 	sources
 )
 
@@ -58,7 +59,9 @@ func (g *agenda) remove(a actor) {
 	row := g.levels[s.level]
 	last := row[len(row)-1]
 	row[s.place], g.seats[last.index()].place = last, s.place
-	if g.levels[s.level], s.taken = row[:len(row)-1], false; len(row) == 1 {
+	g.levels[s.level] = row[:len(row)-1]
+	s.taken = false
+	if len(row) == 1 {
 		g.occupied &^= 1 << s.level
 	}
 }

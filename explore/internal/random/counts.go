@@ -34,7 +34,8 @@ func (c *Counts) count(step *system.Step, consumed *system.Message, entered bool
 	if c.Kinds == nil {
 		return
 	}
-	if c.Kinds[step.Category(*consumed)]++; entered {
+	c.Kinds[step.Category(*consumed)]++
+	if entered {
 		c.Kinds["enter"]++
 	}
 }

@@ -21,6 +21,8 @@ type sweeper struct {
 	salt uint32
 	// victims have waited ever since the sweeps began.
 	victims model.Set
+	// stale are the timers that have not been started afresh in this lap.
+	stale []system.Duty
 }
 
 // A landmark is a state that the run may come back to.
@@ -41,7 +43,7 @@ type outline struct {
 // seekCycle continues an unfinished run for as long as some node that waits now
 // is not served, and looks for a fair cycle in which it never will be.
 func (r *runner) seekCycle(ctx context.Context) {
-	i := slices.IndexFunc(r.open, func(t *Target) bool { return t.Property.Name == properties.Starvation })
+	i := slices.IndexFunc(r.open, func(t *Target) bool { return t.Property.Observes.Has(properties.Cycles) })
 	if i < 0 {
 		return
 	}
@@ -51,7 +53,7 @@ func (r *runner) seekCycle(ctx context.Context) {
 	r.open, r.Kinds = append(r.open[:0], target), nil
 	defer func() { r.Counts = counted }()
 
-	s := sweeper{r, r.rng.Uint32(), r.world.In(model.Waiting)}
+	s := sweeper{runner: r, salt: r.rng.Uint32(), victims: r.world.In(model.Waiting)}
 	limit := len(r.steps) + 2*r.patience(r.eager.Len())
 	// Brent's method: the landmark moves up after 1, 2, 4, 8, ... laps.
 	var mark landmark
@@ -59,12 +61,11 @@ func (r *runner) seekCycle(ctx context.Context) {
 		if lap&(lap-1) == 0 {
 			mark = landmark{world: r.world.Clone(), steps: len(r.steps), outline: s.outline()}
 		}
-		for sweep := range sweepsPerLap {
-			s.sweep(sweep == 0)
-		}
+		s.lap()
 		if s.goesOn() && s.isBackAt(&mark) {
 			// The state is the same again, so going on would show nothing new.
-			if starved, err := properties.Starved(mark.world, r.steps[mark.steps:]); err == nil && starved.Len() > 0 {
+			starved, err := properties.Starved(mark.world, r.steps[mark.steps:])
+			if err == nil && starved.Len() > 0 {
 				r.convict(target, len(r.steps)-mark.steps)
 			}
 			return
@@ -87,7 +88,8 @@ func (s *sweeper) isBackAt(mark *landmark) bool {
 }
 
 func (s *sweeper) outline() outline {
-	o := outline{waiting: s.world.In(model.Waiting), critical: s.world.In(model.Critical), inFlight: s.world.InFlight()}
+	o := outline{waiting: s.world.In(model.Waiting), critical: s.world.In(model.Critical)}
+	o.inFlight = s.world.InFlight()
 	for _, a := range s.schedule.all() {
 		o.actors += s.rank(a)
 	}
@@ -100,38 +102,62 @@ func (s *sweeper) rank(a actor) uint32 {
 	return (x ^ x>>15) * 0x9e3779b1
 }
 
-func (s *sweeper) sweep(slowToo bool) {
-	due := s.schedule.all()
-	slices.SortFunc(due, func(a, b actor) int { return cmp.Compare(s.rank(a), s.rank(b)) })
-	for _, a := range due {
-		if slow := s.salt&1 == 0 && s.rank(a)>>16&3 == 0; slowToo || !slow {
-			s.serve(a)
-		}
+// actorOf is the one that has a duty.
+func (s *sweeper) actorOf(duty system.Duty) actor {
+	a := actor{node: uint8(s.sys.Index(duty.Node))}
+	switch duty.Kind {
+	case model.Exit:
+		a.source = exits
+	case model.Timer:
+		a.source = timers
+	case model.Heal:
+		a.source = heals
+	default:
+		a.source = uint8(s.sys.Index(duty.Peer))
 	}
-	for node := range s.eager.Intersect(s.world.In(model.Idle)).All() {
-		s.attempt(system.Step{Kind: model.Request, Node: node})
+	return a
+}
+
+// lap sweeps until every actor has had its turn.
+func (s *sweeper) lap() {
+	s.stale = slices.DeleteFunc(s.world.Duties(), func(duty system.Duty) bool { return duty.Kind != model.Timer })
+	for sweep := range sweepsPerLap {
+		s.sweep(sweep == 0)
+	}
+	if s.sparesTimers() {
+		for step := range s.world.Serve(slices.Clone(s.stale)) {
+			s.attempt(step)
+		}
 	}
 }
 
-func (s *sweeper) serve(a actor) {
-	switch node := s.nodes[a.node]; a.source {
-	case exits:
-		s.attempt(system.Step{Kind: model.Exit, Node: node})
-	case timers:
-		for _, timer := range s.world.Local(node).Timers {
-			s.attempt(system.Step{Kind: model.Timer, Node: node, Timer: timer.Name})
+// sparesTimers reports whether, in this run, a timer fires only once it has gone a whole
+// lap without being started afresh. That is how a node starves behind a watchdog.
+func (s *sweeper) sparesTimers() bool { return s.salt&2 == 0 }
+
+func (s *sweeper) sweep(slowToo bool) {
+	rank := func(duty system.Duty) uint32 { return s.rank(s.actorOf(duty)) }
+	duties := slices.DeleteFunc(s.world.Duties(), func(duty system.Duty) bool {
+		return !slowToo && s.salt&1 == 0 && rank(duty)>>16&3 == 0
+	})
+	slices.SortStableFunc(duties, func(a, b system.Duty) int { return cmp.Compare(rank(a), rank(b)) })
+	for step := range s.world.Serve(duties) {
+		if step.Kind != model.Timer || !s.sparesTimers() {
+			s.attempt(step)
 		}
-	default:
-		from := s.nodes[a.source]
-		for range len(s.world.Channel(from, node)) {
-			s.attempt(system.Step{Kind: s.world.Channel(from, node)[0].Arrival(), Node: node, Peer: from})
-		}
+	}
+	for node := range s.eager.Intersect(s.world.In(model.Idle)).All() {
+		shared := s.sharing > 0 && int(s.rank(actor{node: uint8(node)})>>16&3) < s.sharing
+		s.attempt(system.Step{Kind: model.Request, Node: node, Shared: shared})
 	}
 }
 
 func (s *sweeper) attempt(step system.Step) {
 	if s.goesOn() && s.world.Enabled(step, false) {
-		s.take(&step)
+		did := s.take(&step)
+		s.stale = slices.DeleteFunc(s.stale, func(duty system.Duty) bool {
+			return duty.Node == step.Node && did.Rearms(duty.Timer)
+		})
 		s.victims = s.victims.Intersect(s.world.In(model.Waiting))
 	}
 }

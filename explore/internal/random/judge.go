@@ -11,7 +11,8 @@ import (
 func (r *runner) judge() bool {
 	if r.bounded {
 		if out, err := r.monitor.OutOfBounds(); out || err != nil {
-			if r.over = true; err != nil {
+			r.over = true
+			if err != nil {
 				r.blame(r.Targets[0])
 			}
 			return false
@@ -28,11 +29,12 @@ func (r *runner) judge() bool {
 // postpones reports whether a property is judged only when the run is over. A
 // history that is not linearizable stays so, but a run may end out of bounds.
 func (r *runner) postpones(p *properties.Property) bool {
-	return p.Name == properties.Linearizable && !r.bounded
+	return p.Observes.Has(properties.History) && !r.bounded
 }
 
 func (r *runner) judgePostponed() {
-	if i := slices.IndexFunc(r.open, func(t *Target) bool { return r.postpones(&t.Property) }); i >= 0 && !r.over {
+	i := slices.IndexFunc(r.open, func(t *Target) bool { return r.postpones(&t.Property) })
+	if i >= 0 && !r.over {
 		r.try(i)
 	}
 }
@@ -58,7 +60,8 @@ func (r *runner) convict(t *Target, cycle int) {
 
 // blame ends the run at a mistake, met while a property was being judged.
 func (r *runner) blame(t *Target) {
-	if r.over = true; r.mistakes == nil {
+	r.over = true
+	if r.mistakes == nil {
 		r.mistakes = append(r.mistakes, r.finding(t, 0))
 	}
 }

@@ -23,8 +23,9 @@ type runner struct {
 	workload
 	schedule *schedule
 	// inOrder is whether an unordered network mostly keeps order anyway.
-	inOrder   bool
-	prompting bool
+	inOrder    bool
+	prompting  bool
+	partitions bool
 
 	number int64
 	steps  []system.Step
@@ -41,8 +42,9 @@ type runner struct {
 func (s *Search) newRunner() *runner {
 	r := &runner{Search: s, nodes: s.sys.Nodes(), world: s.sys.Start(), prompting: s.prompts}
 	r.rng = rand.New(&r.source)
+	r.partitions = s.sys.Settings().Faults.Partitions > 0
 	r.schedule, r.wishes = newSchedule(r.rng, len(r.nodes)), make([]int, len(r.nodes))
-	if !slices.ContainsFunc(s.Targets, func(t *Target) bool { return t.Property.Name == properties.FIFO }) {
+	if !slices.ContainsFunc(s.Targets, func(t *Target) bool { return t.Property.Observes.Has(properties.Causality) }) {
 		r.world.ForgetCausality()
 	}
 	var judged []properties.Property
@@ -68,7 +70,8 @@ func (r *runner) finish(ctx context.Context) {
 	}
 	var step system.Step
 	for !r.over && len(r.steps) < min(stop, r.deadline) && r.next(&step) {
-		if r.take(&step); len(r.steps)%1024 == 0 && ctx.Err() != nil {
+		r.take(&step)
+		if len(r.steps)%1024 == 0 && ctx.Err() != nil {
 			return
 		}
 	}
@@ -89,11 +92,14 @@ func (r *runner) begin(seed uint64, number int64, targets []*Target) {
 	// Streams with neighbouring seeds are alike, so one is used to seed another.
 	r.source.Seed(seed, uint64(number))
 	r.source.Seed(r.source.Uint64(), r.source.Uint64())
-	r.number, r.steps, r.open, r.over = number, r.steps[:0], append(r.open[:0], targets...), false
+	r.number, r.over = number, false
+	r.steps, r.open = r.steps[:0], append(r.open[:0], targets...)
 	r.monitor.Reset()
 	r.draw(r.rng, r.sys, r.perRequest)
 	r.schedule.begin(oneOf(r.rng, r.schedulers), r.length)
 	r.inOrder = coin(r.rng)
+	r.schedule.slowTimers = r.world.Clocks() != nil && coin(r.rng)
+	r.schedule.slowHeals = r.partitions && coin(r.rng)
 	for _, a := range r.firstLinks {
 		r.schedule.set(a, true)
 	}
@@ -134,18 +140,31 @@ func (r *runner) duty(step *system.Step) bool {
 	switch a.source {
 	case exits:
 		*step = system.Step{Kind: model.Exit, Node: node}
+	case heals:
+		*step = system.Step{Kind: model.Heal, Node: node}
 	case timers:
 		*step = system.Step{Kind: model.Timer, Node: node, Timer: oneOf(r.rng, r.world.Local(node).Timers).Name}
-	default:
-		from, index := r.nodes[a.source], 0
-		if choices := r.world.Deliverable(from, node); choices == 0 {
-			from = r.oldestSender(node)
-		} else if choices > 1 && (!r.inOrder || r.rng.IntN(8) == 0) {
-			index = r.rng.IntN(choices)
+		for step.Kind == model.Timer && !r.world.Due(step.Node, step.Timer) {
+			*step = r.world.Blocker(step.Node, step.Timer)
 		}
-		*step = system.Step{Kind: r.world.Channel(from, node)[index].Arrival(), Node: node, Peer: from, Index: index}
+		if step.Kind != model.Timer {
+			r.delivery(step, step.Peer, step.Node)
+		}
+	default:
+		r.delivery(step, r.nodes[a.source], node)
 	}
 	return true
+}
+
+// delivery chooses a message on a link that has some, or one that has to arrive before those.
+func (r *runner) delivery(step *system.Step, from, to model.Node) {
+	index := 0
+	if choices := r.world.Deliverable(from, to); choices == 0 {
+		from = r.oldestSender(to)
+	} else if choices > 1 && (!r.inOrder || r.rng.IntN(8) == 0) {
+		index = r.rng.IntN(choices)
+	}
+	*step = system.Step{Kind: r.world.Channel(from, to)[index].Arrival(), Node: to, Peer: from, Index: index}
 }
 
 // oldestSender finds a message that even a causal network cannot hold back.
@@ -160,25 +179,25 @@ func (r *runner) oldestSender(to model.Node) (sender model.Node) {
 }
 
 // take does a step, brings the agenda up to date, and judges the state.
-func (r *runner) take(step *system.Step) {
+func (r *runner) take(step *system.Step) system.Actions {
 	r.steps = append(r.steps, *step)
 	outcome, err := r.monitor.Do(*step)
 	if err != nil {
 		r.blame(r.Targets[0])
-		return
+		return system.Actions{}
 	}
 	self, after := uint8(r.sys.Index(step.Node)), r.world.Local(step.Node)
 	if system.Consumes(step.Kind) && len(r.world.Channel(step.Peer, step.Node)) == 0 {
 		r.schedule.remove(actor{self, uint8(r.sys.Index(step.Peer))})
 	}
-	down := r.world.In(model.Down)
+	links := r.world.Links()
 	for i := range outcome.Sends {
-		if m := &outcome.Sends[i]; !down.Has(m.To) {
+		if m := &outcome.Sends[i]; links.Holds(m.From, m.To, m.IsNotice()) {
 			r.schedule.set(actor{uint8(r.sys.Index(m.To)), uint8(r.sys.Index(m.From))}, true)
 		}
 	}
-	turned := after.Phase != outcome.Before.Phase
-	if turned || len(after.Timers) != len(outcome.Before.Timers) {
+	turned := after.Phase != outcome.Before.Phase || step.Kind == model.Request
+	if turned || len(after.Timers) != len(outcome.Before.Timers) || after.Cut != outcome.Before.Cut {
 		r.refresh(self)
 	}
 	if turned {
@@ -192,8 +211,9 @@ func (r *runner) take(step *system.Step) {
 		r.deadline = 0
 	}
 	if r.judge() {
-		r.count(step, &outcome.Consumed.Message, turned && after.Phase == model.Critical)
+		r.count(step, &outcome.Consumed.Message, outcome.Entered)
 	}
+	return outcome.Actions
 }
 
 // refresh puts a node's own actors on the agenda, or takes them off.
@@ -201,10 +221,18 @@ func (r *runner) refresh(node uint8) {
 	l := r.world.Local(r.nodes[node])
 	r.schedule.set(actor{node, exits}, l.Phase == model.Critical)
 	r.schedule.set(actor{node, timers}, len(l.Timers) > 0)
-	if l.Phase == model.Down {
-		for from := range r.nodes {
-			r.schedule.remove(actor{node, uint8(from)})
+	r.schedule.set(actor{node, heals}, l.Cut && l.Phase != model.Down)
+	if l.Phase == model.Down || l.Cut {
+		for peer := range uint8(len(r.nodes)) {
+			r.dropIfEmpty(actor{node, peer})
+			r.dropIfEmpty(actor{peer, node})
 		}
+	}
+}
+
+func (r *runner) dropIfEmpty(link actor) {
+	if len(r.world.Channel(r.nodes[link.source], r.nodes[link.node])) == 0 {
+		r.schedule.remove(link)
 	}
 }
 

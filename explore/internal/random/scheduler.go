@@ -43,6 +43,9 @@ type schedule struct {
 	demoted              uint8
 	// lingers keeps nodes inside for as long as anything else can happen.
 	lingers bool
+	// slowHeals does the same with partitions. slowTimers lets messages go before
+	// timers, without which few runs of a timed protocol would get past a timeout.
+	slowHeals, slowTimers bool
 
 	// An upset is a demotion, or a turn for one that is starved.
 	nextUpset, betweenUpsets int
@@ -59,7 +62,8 @@ func newSchedule(rng *rand.Rand, nodes int) *schedule {
 func (s *schedule) begin(kind Scheduler, length int) {
 	s.clear()
 	clear(s.byActor)
-	s.kind, s.demoted, s.lingers = kind, firstDemoted, coin(s.rng)
+	s.kind, s.demoted = kind, firstDemoted
+	s.lingers = coin(s.rng)
 	s.betweenUpsets = 1 + length/anyScale(s.rng, 16)
 	s.nextUpset = delay(s.rng, s.betweenUpsets)
 	switch kind {
@@ -82,8 +86,11 @@ func (s *schedule) begin(kind Scheduler, length int) {
 }
 
 func (s *schedule) level(a actor) uint8 {
-	if a.source == exits && s.lingers {
+	switch {
+	case a.source == exits && s.lingers, a.source == heals && s.slowHeals:
 		return lowest
+	case a.source == timers && s.slowTimers:
+		return lowest - 1
 	}
 	switch s.kind {
 	case Uniform, Newest:
@@ -95,7 +102,8 @@ func (s *schedule) level(a actor) uint8 {
 	}
 	drawn := &s.byActor[a.index()]
 	if *drawn == 0 {
-		if *drawn = 1; s.rng.IntN(8) < s.starvedInEight {
+		*drawn = 1
+		if s.rng.IntN(8) < s.starvedInEight {
 			*drawn++
 		}
 	}

@@ -26,6 +26,8 @@ type workload struct {
 	// These are the chances in four that a node requests right after its exit, or
 	// right after a delivery, which makes chains of requests that know of each other.
 	afterExit, afterDelivery int
+	// sharing is the chance in four that a request is a shared one.
+	sharing int
 
 	faults                   []model.Kind
 	nextFault, betweenFaults int
@@ -41,18 +43,23 @@ func (l *workload) draw(rng *rand.Rand, sys *system.System, perRequest int) {
 	l.length = requests * perRequest
 
 	// Some bugs need a crowd, and some that one request is over before the next.
-	l.burst, l.afterExit, l.afterDelivery = 0, rng.IntN(4), max(rng.IntN(8)-3, 0)
+	l.afterExit, l.afterDelivery = rng.IntN(4), max(rng.IntN(8)-3, 0)
+	l.burst = 0
 	if coin(rng) {
 		l.burst = 1 + rng.IntN(l.eager.Len())
 	}
 	l.betweenRequests = anyScale(rng, 4*perRequest)
 	l.nextRequest = delay(rng, l.betweenRequests)
 
-	l.faults, l.nextFault = l.faults[:0], never
-	l.faults = append(l.faults, sys.FaultSteps()...)
+	if sys.About().Shared {
+		l.sharing = 1 + rng.IntN(3)
+	}
+
+	l.faults, l.nextFault = append(l.faults[:0], sys.FaultSteps()...), never
 	if len(l.faults) > 0 {
 		// A fault may also hide a bug, so half of the runs leave some out.
-		if rng.Shuffle(len(l.faults), swap(l.faults)); coin(rng) {
+		rng.Shuffle(len(l.faults), swap(l.faults))
+		if coin(rng) {
 			l.faults = l.faults[:rng.IntN(len(l.faults))]
 		}
 		l.betweenFaults = 1 + l.length/(len(l.faults)+1)/anyScale(rng, 4)
@@ -63,7 +70,8 @@ func (l *workload) draw(rng *rand.Rand, sys *system.System, perRequest int) {
 func (l *workload) drawWishes(rng *rand.Rand, sys *system.System) (total int) {
 	settings := sys.Settings()
 	clear(l.wishes)
-	l.order, l.ready, l.eager = l.order[:0], l.ready[:0], model.Set{}
+	l.order, l.ready = l.order[:0], l.ready[:0]
+	l.eager = model.Set{}
 	for i := range settings.Requesters {
 		l.order = append(l.order, i)
 	}
@@ -122,14 +130,16 @@ func (r *runner) reflex(last *system.Step) bool {
 }
 
 func (r *runner) isReady(node model.Node) bool {
-	return r.wishes[r.sys.Index(node)] > 0 && r.world.In(model.Idle).Has(node) && r.sys.MayRequest(node, r.world.Local(node))
+	return r.wishes[r.sys.Index(node)] > 0 && r.world.In(model.Idle).Has(node) &&
+		r.sys.MayRequest(node, r.world.Local(node))
 }
 
 // noteReadiness must be called whenever a node has changed its phase.
 func (r *runner) noteReadiness(node model.Node) {
-	if r.isReady(node) {
+	i := slices.Index(r.ready, node)
+	if ready := r.isReady(node); ready && i < 0 {
 		r.ready = append(r.ready, node)
-	} else if i := slices.Index(r.ready, node); i >= 0 {
+	} else if !ready && i >= 0 {
 		r.ready = slices.Delete(r.ready, i, i+1)
 	}
 }
@@ -138,7 +148,7 @@ func (r *runner) noteReadiness(node model.Node) {
 func (r *runner) request(node model.Node) system.Step {
 	r.burst--
 	r.nextRequest = len(r.steps) + 1 + delay(r.rng, r.betweenRequests)
-	step := system.Step{Kind: model.Request, Node: node}
+	step := system.Step{Kind: model.Request, Node: node, Shared: r.sharing > 0 && r.rng.IntN(4) < r.sharing}
 	if waiting := r.world.In(model.Waiting); r.prompting && waiting.Len() > 0 && r.rng.IntN(4) > 0 {
 		step.Peer = memberOf(r.rng, waiting)
 	}
@@ -148,7 +158,8 @@ func (r *runner) request(node model.Node) system.Step {
 func memberOf(rng *rand.Rand, set model.Set) (node model.Node) {
 	skip := rng.IntN(set.Len())
 	for node = range set.All() {
-		if skip--; skip < 0 {
+		skip--
+		if skip < 0 {
 			break
 		}
 	}
