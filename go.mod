@@ -6,6 +6,7 @@ require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/anishathalye/porcupine v1.3.1
+	github.com/bits-and-blooms/bitset v1.30.0
 	github.com/dustin/go-humanize v1.1.0
 	github.com/expr-lang/expr v1.18.1
 	github.com/mattn/go-runewidth v0.0.31

@@ -1,0 +1,199 @@
+// Package pairwise proves properties without building a state of the whole system.
+//
+// For each two nodes it finds every view: the two nodes' states, and the channels
+// between them. A message from a third node may arrive at any state at which it does in
+// a view of that node's own pair. So each pair's part of a reachable state is a view, and
+// a property holds if no choice of states for all nodes both violates it and fits the
+// views. There are views that no run has, so the method can only prove.
+//
+// A proof has three stages:
+//
+//  1. Find each node's states and steps (node.go) and each pair's views (pair.go), with
+//     timestamps kept by their order alone (tickets.go).
+//  2. Judge the properties on the views (mutex.go, deadlock.go, order.go, termination.go).
+//  3. Run each step again on all that the order leaves out, such as ties, to see that
+//     it does the same (confirm.go). Rules are judged there too (rules.go).
+//
+// docs/pairwise.md has an example, and the argument.
+package pairwise
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
+)
+
+type id = intern.ID
+
+// ErrUnprovable is part of each reason for which more effort would not give a proof.
+var ErrUnprovable = errors.New("pairs cannot prove it")
+
+// An obstacle is such a reason.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+func (obstacle) Unwrap() error   { return ErrUnprovable }
+
+const (
+	errDoesNotApply   obstacle = "there is no argument for these properties or faults"
+	errViolated       obstacle = "the views allow a violation"
+	errStepFails      obstacle = "a step fails, in a situation that may be unreal"
+	errLongChannel    obstacle = "a channel keeps growing"
+	errTooManyTickets obstacle = "too many timestamps are in use at once"
+	errKeepsClock     obstacle = "a step keeps or sends a timestamp that is not known to be a request's"
+	errReadsClock     obstacle = "a step depends on a timestamp that is not known to be a request's"
+	errReadsNumber    obstacle = "a step or rule reads the number of a timestamp"
+	errThirdTicket    obstacle = "a node passes on a third node's timestamp"
+	errStaleTicket    obstacle = "a node takes back a timestamp of its own that it had forgotten"
+	errTie            obstacle = "equal timestamps are not ordered by their nodes"
+	errInstant        obstacle = "a node enters and steps down in one step"
+)
+
+// These guards end the proof of one property only.
+const (
+	guardStaleAtRest obstacle = "a past request's ticket is held at rest"
+	guardGivingUp    obstacle = "a node can give up again and again"
+)
+
+// A Prover looks for proofs of some properties of one system. It calls the protocol's
+// code, so it belongs under a [system.Guard].
+type Prover struct {
+	sys   *system.System
+	goals []properties.Property
+	nodes []*node
+	// pairs are in the order in which a pass takes them.
+	pairs []*pair
+	meter *meter
+	// omitted is for tests, which show that each guard is needed.
+	omitted obstacle
+}
+
+// An Outcome is what a [Prover] has achieved.
+type Outcome struct {
+	// Proved are the goals that hold.
+	Proved []properties.Property
+	// Stopped, if some goal is not proved, says why: [limits.ErrBudget] if a larger
+	// budget may help, an error that is [ErrUnprovable], or that of the Meter.
+	Stopped error
+	// Locals and Steps count the states and steps of single nodes, and Views those of pairs.
+	Locals, Steps, Views int64
+}
+
+// Applies reports whether pairs can ever prove a property of a system.
+func Applies(sys *system.System, goal properties.Property) bool {
+	// A restart sets a clock back. It and a join look at all other nodes, and a
+	// partition empties the channels of other pairs.
+	faults := sys.Settings().Faults
+	if faults.Restarts+faults.Joins+faults.Partitions > 0 || len(sys.Nodes()) < 2 {
+		return false
+	}
+	const judged = properties.Holders | properties.Deadlocks | properties.Cycles |
+		properties.Causality | properties.States | properties.Steps
+	switch {
+	case !judged.Preserve(goal):
+		return false
+	case goal.Rule != nil:
+		return mayJudge(sys, goal.Rule)
+	case goal.Observes.Has(properties.Causality):
+		return orderImpliesFIFO(sys)
+	case goal.Observes.Has(properties.Cycles):
+		return !sys.Unbounded() || sys.About().Clocked
+	}
+	return true
+}
+
+// New returns a Prover for those of the goals to which the method [Applies].
+func New(sys *system.System, goals []properties.Property) *Prover {
+	goals = slices.DeleteFunc(slices.Clone(goals), func(goal properties.Property) bool { return !Applies(sys, goal) })
+	return &Prover{sys: sys, goals: goals, meter: &meter{}}
+}
+
+// Prove goes on until it has an answer, or until all calls together have spent a budget,
+// unless that is 0. A unit of budget is about the work of running one new step: a
+// microsecond or two. It can be called again after [limits.ErrBudget], and loses little.
+// The outcome does not depend on the number of workers.
+//
+// The budget is for finding the views. If they prove a goal, it is all but certain to be
+// confirmed, which may take some tens of times as long.
+func (p *Prover) Prove(m *limits.Meter, workers int, budget int64) Outcome {
+	p.meter.Meter = m
+	p.meter.budget = budget
+	var o Outcome
+	o.Stopped = limits.Attempt(func() { o.Proved = p.prove(max(workers, 1)) })
+	if o.Stopped == nil && len(o.Proved) < len(p.goals) {
+		o.Stopped = errViolated
+	}
+	for _, n := range p.nodes {
+		o.Locals += int64(len(n.locals))
+		o.Steps += n.steps
+	}
+	for _, pair := range p.pairs {
+		o.Views += int64(len(pair.views))
+	}
+	return o
+}
+
+func (p *Prover) prove(workers int) []properties.Property {
+	if len(p.goals) == 0 {
+		limits.Halt(errDoesNotApply)
+	}
+	if p.nodes == nil {
+		p.start()
+	}
+	// Views are only ever added, so a goal that they no longer prove is lost for good.
+	open := slices.Clone(p.goals)
+	for len(open) > 0 && p.pass(workers) {
+		open = p.surviving(open)
+	}
+	open = p.surviving(open)
+	if properties.ObservedBy(open...).Has(properties.Cycles) && !p.comesToRest() {
+		open = slices.DeleteFunc(open, func(goal properties.Property) bool { return goal.Observes.Has(properties.Cycles) })
+	}
+	if len(open) == 0 {
+		return nil
+	}
+	return p.confirm(open, workers)
+}
+
+func (p *Prover) start() {
+	p.sys.WatchStamps()
+	for index := range p.sys.Nodes() {
+		p.nodes = append(p.nodes, newNode(p, index))
+	}
+	for _, ends := range tournament(len(p.nodes)) {
+		p.pairs = append(p.pairs, newPair(p.nodes[ends[0]], p.nodes[ends[1]]))
+	}
+}
+
+// surviving returns the goals that the views so far do not violate.
+func (p *Prover) surviving(goals []properties.Property) []properties.Property {
+	// With no end to the requests, a node could wait for ever while others are served.
+	needOrder := properties.Causality
+	if p.sys.Unbounded() {
+		needOrder |= properties.Cycles
+	}
+	for _, check := range []struct {
+		neededBy properties.Aspects
+		fails    func() bool
+	}{
+		{needOrder, p.mayOvertake},
+		{properties.Holders, p.mayCrowd},
+		{properties.Deadlocks, p.mayDeadlock},
+	} {
+		if properties.ObservedBy(goals...).Has(check.neededBy) && check.fails() {
+			goals = slices.DeleteFunc(goals, func(goal properties.Property) bool { return goal.Observes.Has(check.neededBy) })
+		}
+	}
+	return goals
+}
+
+// require ends the proof unless a premise of its argument is met.
+func (p *Prover) require(met bool, otherwise obstacle) {
+	if !met && otherwise != p.omitted {
+		limits.Halt(otherwise)
+	}
+}
