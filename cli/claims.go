@@ -95,7 +95,8 @@ func (s *session) claims(topics []string, l *limits, asJSON bool) (worst status,
 	var known []string
 	var chosen []Claim
 	for _, c := range s.Claims {
-		if known = append(known, c.Topic); len(topics) == 0 || topics[0] == c.Topic {
+		known = append(known, c.Topic)
+		if len(topics) == 0 || topics[0] == c.Topic {
 			chosen = append(chosen, c)
 		}
 	}
@@ -110,7 +111,8 @@ func (s *session) claims(topics []string, l *limits, asJSON bool) (worst status,
 		if err != nil {
 			return 0, err
 		}
-		if all.Claims = append(all.Claims, judged); !asJSON {
+		all.Claims = append(all.Claims, judged)
+		if !asJSON {
 			s.writeClaim(judged)
 		}
 		if judged.Verdict == unsettled {
@@ -180,7 +182,11 @@ func (s *session) testProperties(ctx context.Context, t Test, l *limits) (ruling
 	if err != nil {
 		return "", nil, err
 	}
-	shown := showing{Command: s.commandLine(strings.Fields(t.Flags)...), Bounds: assumptions(report), Verdicts: map[string]explore.Verdict{}}
+	shown := showing{
+		Command:  s.commandLine(strings.Fields(t.Flags)...),
+		Bounds:   assumptions(report),
+		Verdicts: map[string]explore.Verdict{},
+	}
 	var findings []string
 	for _, r := range report.Results {
 		finding := r.Property + " " + string(r.Verdict)

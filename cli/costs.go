@@ -12,17 +12,19 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
 )
 
 const mostBudget = 100_000_000
 
 func costsCommand() command {
 	return command{
-		name: "costs", summary: "measure messages per entry, delays and overtaking",
+		name: "costs", summary: "measure messages per request, delays and overtaking",
 		details: "Without -proto, one table compares all protocols. Costs are those of runs without faults.",
 		define: func(s *session, flags *flag.FlagSet) action {
 			q, limits := s.costFlags(flags), limitFlags(flags)
-			format := choiceFlag(flags, "format", "print the table as `FORMAT`: text (the default) or markdown", "text", "markdown")
+			format := choiceFlag(flags, "format", "print the table as `FORMAT`: text (the default) or markdown",
+				"text", "markdown")
 			asJSON := flags.Bool("json", false, "print one JSON object, and nothing else")
 			return func([]string) (status, error) {
 				if err := refuse(flags, "with -json", "format"); err != nil && *asJSON {
@@ -58,12 +60,14 @@ func (s *session) costFlags(flags *flag.FlagSet) *costQuestion {
 	// Of the settings, offer only those that have a meaning here.
 	all := newFlagSet()
 	q := &costQuestion{s.settingsFlags(all, ""), explore.DefaultCostBudget}
-	for _, name := range []string{"proto", "opt", "n", "requesters", "net", "prompts"} {
+	for _, name := range []string{"proto", "opt", "n", "requesters", "net", "prompts", "delay", "drift", "pause"} {
 		f := all.Lookup(name)
 		flags.Var(f.Value, name, f.Usage)
 	}
-	flags.Var(all.Lookup("rounds").Value, "rounds", "under contention each node requests `R` times (default: 1, and for overtaking any number)")
-	numberFlag(flags, &q.budget, "budget", 1, mostBudget, fmt.Sprintf("each search may visit about this many `STATES` (default %d)", q.budget))
+	flags.Var(all.Lookup("rounds").Value, "rounds",
+		"under contention each node requests `R` times (default: 1, and for overtaking any number)")
+	numberFlag(flags, &q.budget, "budget", 1, mostBudget,
+		fmt.Sprintf("each search may visit about this many `STATES` (default %d)", q.budget))
 	return q
 }
 
@@ -92,7 +96,12 @@ func (q *costQuestion) measure(ctx context.Context, l *limits) ([]costRow, error
 	}
 	rows := make([]costRow, len(protocols))
 	sideBySide(len(rows), l.workers, func(i int) {
-		costs, err := explore.RunCosts(ctx, protocols[i], explore.Settings(settings), explore.CostBudget(q.budget), explore.MaxMemory(l.memory))
+		settings := settings
+		if len(protocols) > 1 && !protocols[i].About().Timed {
+			settings.Timing = model.Timing{}
+		}
+		costs, err := explore.RunCosts(ctx, protocols[i],
+			explore.Settings(settings), explore.CostBudget(q.budget), explore.MaxMemory(l.memory))
 		rows[i] = costRow{protocols[i].About().Name, costs, err}
 	})
 	if !slices.ContainsFunc(rows, func(r costRow) bool { return r.err == nil }) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,8 +19,9 @@ var tableProperties = []string{properties.Mutex, properties.Deadlock, properties
 
 // The marks on a cell.
 const (
-	markPartial = "?"
-	markStuck   = "!"
+	markPartial    = "?"
+	markStuck      = "!"
+	markUnpromised = "n/a"
 )
 
 // costText is "3", "2-4", "1-inf", or "-" where there is nothing to measure.
@@ -56,7 +58,8 @@ func mostText(c explore.Cost) string {
 
 func (r costRow) cells() []string {
 	cells := []string{
-		printable.Line(r.protocol), r.Verdicts.Settings.Network.String(), costText(r.Alone.Messages), costText(r.Contended),
+		printable.Line(r.protocol), r.Verdicts.Settings.Network.String(),
+		costText(r.Alone.Messages), costText(r.Contended),
 		costText(r.Alone.ClientDelay), costText(r.SyncDelay), mostText(r.Overtaken),
 	}
 	for _, name := range tableProperties {
@@ -64,22 +67,28 @@ func (r costRow) cells() []string {
 		if verdict == explore.Incomplete {
 			verdict = markPartial
 		}
-		cells = append(cells, string(verdict))
+		cells = append(cells, cmp.Or(string(verdict), markUnpromised))
 	}
 	return cells
 }
 
 func (s *session) writeCosts(rows []costRow, markdown bool) {
 	measured := slices.DeleteFunc(slices.Clone(rows), func(r costRow) bool { return r.err != nil })
-	table := [][]string{append([]string{"protocol", "network", "alone", "contended", "client", "sync", "overtaken"}, tableProperties...)}
+	columns := []string{"protocol", "network", "alone", "contended", "client", "sync", "overtaken"}
+	table := [][]string{append(columns, tableProperties...)}
 	for _, r := range measured {
 		table = append(table, r.cells())
 	}
-	heading := strings.Replace(measured[0].Verdicts.Settings.String(), measured[0].Verdicts.Settings.Network.String()+" network, ", "", 1)
+	common := measured[0].Verdicts.Settings
+	common.Timing = model.Timing{}
+	heading := strings.Replace(common.String(), common.Network.String()+" network, ", "", 1)
 	if len(rows) == 1 {
 		heading = assumptions(rows[0].Verdicts)
 	}
 	notes := append(costLegend(measured[0], table[1:]), costRemarks(rows)...)
+	if len(rows) > 1 {
+		notes = append(notes, timingNote(measured)...)
+	}
 	if markdown {
 		s.writeMarkdownTable(heading, table, notes)
 		return
@@ -102,7 +111,7 @@ func costLegend(first costRow, table [][]string) []costNote {
 	rounds := first.Verdicts.Settings.Rounds.String()
 	notes := []costNote{
 		{"alone", "messages for a first or second request that meets no other; each takes one hop"},
-		{"contended", "messages per entry, averaged over a run, in any ordering of " + rounds},
+		{"contended", "messages per request, averaged over a run, in any ordering of " + rounds},
 		{"client", "hops from such a lone request to its entry"},
 		{"sync", "hops from an exit to the entry of the one node that waits"},
 		{"overtaken", "most entries by later requests while one waits, in " + first.OvertakenRounds.String()},
@@ -111,13 +120,32 @@ func costLegend(first costRow, table [][]string) []costNote {
 	for _, n := range []costNote{
 		{"inf", "unbounded"},
 		{markStuck, "some runs never serve a request; they are left out"},
-		{markPartial, "not all runs fit the limits: figures are from real runs, but others may cost less or more. Try a larger -budget, or fewer -requesters"},
+		{markUnpromised, "the protocol does not promise this, so it was not checked"},
+		{markPartial, "not all runs fit the limits: figures are from real runs, but others may cost less or more. " +
+			"Try a larger -budget, or fewer -requesters"},
 	} {
-		if slices.ContainsFunc(table, func(cells []string) bool { return strings.Contains(strings.Join(cells[2:], " "), n.about) }) {
+		marked := func(cells []string) bool { return strings.Contains(strings.Join(cells[2:], " "), n.about) }
+		if slices.ContainsFunc(table, marked) {
 			notes = append(notes, n)
 		}
 	}
 	return notes
+}
+
+// timingNote says what is assumed of the protocols whose timers have durations, if any do.
+func timingNote(rows []costRow) []costNote {
+	var timed []string
+	var timing model.Timing
+	for _, r := range rows {
+		if r.Verdicts.Settings.Timing != (model.Timing{}) {
+			timed = append(timed, r.protocol)
+			timing = r.Verdicts.Settings.Timing
+		}
+	}
+	if timed == nil {
+		return nil
+	}
+	return []costNote{{"timing", strings.Join(timed, ", ") + ": " + timing.String()}}
 }
 
 // costRemarks are what the table has no column for.
@@ -141,14 +169,16 @@ func costRemarks(rows []costRow) (notes []costNote) {
 		}
 		if r.First != r.Second && !r.Second.Messages.Partial {
 			remark("note", fmt.Sprintf("alone %s and client %s for the first request, %s and %s for the second",
-				costText(r.First.Messages), costText(r.First.ClientDelay), costText(r.Second.Messages), costText(r.Second.ClientDelay)))
+				costText(r.First.Messages), costText(r.First.ClientDelay),
+				costText(r.Second.Messages), costText(r.Second.ClientDelay)))
 		}
 	}
 	return notes
 }
 
 var markdownEscapes = strings.NewReplacer(
-	`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "<", `\<`, "[", `\[`, "&", `\&`, "~", `\~`, "#", `\#`, "\n", " ")
+	`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "<", `\<`,
+	"[", `\[`, "&", `\&`, "~", `\~`, "#", `\#`, "\n", " ")
 
 func (s *session) writeMarkdownTable(heading string, table [][]string, notes []costNote) {
 	s.printf("%s\n\n", markdownEscapes.Replace(heading))
@@ -156,7 +186,8 @@ func (s *session) writeMarkdownTable(heading string, table [][]string, notes []c
 		for _, cell := range cells {
 			s.printf("| %s ", markdownEscapes.Replace(cell))
 		}
-		if s.printf("|\n"); i == 0 {
+		s.printf("|\n")
+		if i == 0 {
 			s.printf("%s|\n", strings.Repeat("|---", len(cells)))
 		}
 	}
@@ -211,10 +242,15 @@ func costsAsJSON(rows []costRow, budget int) costTableJSON {
 		table.Rows = append(table.Rows, costRowJSON{
 			Protocol: r.protocol, OvertakenRounds: r.OvertakenRounds, Check: new(findings{Report: r.Verdicts}.asJSON()),
 			Costs: map[string]costJSON{
-				"messages_alone": costAsJSON(r.Alone.Messages), "client_delay": costAsJSON(r.Alone.ClientDelay),
-				"messages_first": costAsJSON(r.First.Messages), "client_delay_first": costAsJSON(r.First.ClientDelay),
-				"messages_second": costAsJSON(r.Second.Messages), "client_delay_second": costAsJSON(r.Second.ClientDelay),
-				"messages_contended": costAsJSON(r.Contended), "sync_delay": costAsJSON(r.SyncDelay), "overtaken": costAsJSON(r.Overtaken),
+				"messages_alone":      costAsJSON(r.Alone.Messages),
+				"client_delay":        costAsJSON(r.Alone.ClientDelay),
+				"messages_first":      costAsJSON(r.First.Messages),
+				"client_delay_first":  costAsJSON(r.First.ClientDelay),
+				"messages_second":     costAsJSON(r.Second.Messages),
+				"client_delay_second": costAsJSON(r.Second.ClientDelay),
+				"messages_contended":  costAsJSON(r.Contended),
+				"sync_delay":          costAsJSON(r.SyncDelay),
+				"overtaken":           costAsJSON(r.Overtaken),
 			},
 		})
 	}

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
 )
 
 func listCommand() command {
@@ -27,6 +30,9 @@ func (s *session) list([]string) (status, error) {
 		if about.Idea != "" {
 			s.paragraph("  ", about.Idea)
 		}
+		if traits := traitsOf(about); traits != nil {
+			s.paragraph("  ", strings.Join(traits, "; "))
+		}
 		for _, option := range p.Options() {
 			s.writeEntry(optionUsage(option), option.Help)
 		}
@@ -35,6 +41,26 @@ func (s *session) list([]string) (status, error) {
 		}
 	}
 	return exitOK, nil
+}
+
+// traitsOf lists how a protocol differs from a plain lock that promises everything.
+func traitsOf(about model.About) (traits []string) {
+	if len(about.Promises) > 0 {
+		traits = append(traits, "promises "+english.WordSeries(about.Promises, "and"))
+	}
+	if about.Permits > 1 {
+		traits = append(traits, fmt.Sprintf("has %d permits", about.Permits))
+	}
+	if about.Shared {
+		traits = append(traits, "has shared and exclusive requests")
+	}
+	if about.Timed {
+		traits = append(traits, "takes -delay, -drift and -pause")
+	}
+	if about.Cancellable {
+		traits = append(traits, "takes -cancels")
+	}
+	return traits
 }
 
 func (s *session) writeEntry(head, text string) {
@@ -46,6 +72,9 @@ func (s *session) writeEntry(head, text string) {
 
 func optionUsage(o system.Option) string {
 	usage, value := "-opt "+o.Name+"=VALUE", cmp.Or(o.Value, o.Default)
+	if o.Default != "" {
+		usage = "-opt " + o.Name + "=DURATION"
+	}
 	if len(o.Choices) > 0 {
 		usage, value = "-opt "+o.Name+"="+strings.Join(o.Choices, "|"), cmp.Or(value, o.Choices[0])
 	}

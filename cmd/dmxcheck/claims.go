@@ -7,7 +7,10 @@ import (
 )
 
 // claims state what is taught and what it predicts. Their verdicts are not written here.
-var claims = slices.Concat(centralClaims, ringClaims, lamportClaims, ricartAgrawalaClaims, votingClaims, maekawaClaims, ftRingClaims, quizClaims)
+var claims = slices.Concat(
+	centralClaims, ringClaims, lamportClaims, ricartAgrawalaClaims, votingClaims, maekawaClaims, ftRingClaims,
+	quizClaims,
+)
 
 func holds(flags string) cli.Test    { return cli.Test{Flags: flags} }
 func violated(flags string) cli.Test { return cli.Test{Flags: flags, Violated: true} }
@@ -37,6 +40,13 @@ var centralClaims = []cli.Claim{
 	// With one client, a run in which it waits for ever is one in which the server crashed.
 	claim("central", "The crash of the central server stops everyone: even a lone client waits for ever.",
 		simply(violated("-proto central -n 1 -rounds 1 -crashes 1 -props deadlock"))),
+	claim("central", "Electing a successor makes the central server fault-tolerant.",
+		when("if the successor takes the lock to be free",
+			holds("-proto central-elected -n 3 -rounds 1 -crashes 1 -opt successor=assumes-free -props mutex")),
+		when("if it first asks every live node who holds the lock",
+			holds("-proto central-elected -n 4 -rounds inf -crashes 2 -props mutex,deadlock,starvation")),
+		when("if it asks, but a live server may be suspected",
+			holds("-proto central-elected -n 3 -rounds 1 -suspicions 1 -props mutex"))),
 }
 
 var ringClaims = []cli.Claim{
@@ -60,13 +70,19 @@ var lamportClaims = []cli.Claim{
 var ricartAgrawalaClaims = []cli.Claim{
 	claim("ricart-agrawala", "Ricart-Agrawala is safe and fair.",
 		simply(holds("-proto ricart-agrawala -n 3 -rounds 2"))),
+	claim("ricart-agrawala", "Ricart-Agrawala is the optimised form of Lamport's algorithm: it needs fewer messages.",
+		simply(cli.Test{
+			Flags:       "-proto ricart-agrawala -n 5 -requesters 1",
+			CheaperThan: "-proto lamport -n 5 -requesters 1",
+		})),
 	claim("ricart-agrawala", "Ricart-Agrawala survives no crash, not even that of a node that never requested.",
 		simply(violated("-proto ricart-agrawala -n 3 -rounds 1 -crashes 1 -crash-when idle -props deadlock"))),
 }
 
 var votingClaims = []cli.Claim{
 	claim("voting", "Majority voting is safe.",
-		simply(holds("-proto voting -n 3 -rounds 1 -props mutex"), holds("-proto voting -n 5 -rounds 1 -requesters 1,2 -props mutex"))),
+		simply(holds("-proto voting -n 3 -rounds 1 -props mutex"),
+			holds("-proto voting -n 5 -rounds 1 -requesters 1,2 -props mutex"))),
 	claim("voting", "Majority voting can deadlock.",
 		simply(violated("-proto voting -n 3 -rounds 1 -props deadlock"))),
 	claim("voting", "RESCIND cures the deadlock of majority voting.",
@@ -74,7 +90,8 @@ var votingClaims = []cli.Claim{
 	claim("voting", "Majority voting is fair: it serves requests in the order in which they were made.",
 		when("without RESCIND", holds("-proto voting -n 3 -rounds 1 -props fifo")),
 		when("with RESCIND", holds("-proto voting-rescind -n 3 -rounds 1 -props fifo")),
-		when("with RESCIND, "+withoutPrompts, holds("-proto voting-rescind -n 5 -rounds 1 -requesters 1,2 -props fifo -prompts=false"))),
+		when("with RESCIND, "+withoutPrompts,
+			holds("-proto voting-rescind -n 5 -rounds 1 -requesters 1,2 -props fifo -prompts=false"))),
 	claim("voting", "Majority voting keeps working with N/2-1 nodes down.",
 		when("with RESCIND, if only nodes crash that never requested",
 			holds("-proto voting-rescind -n 4 -rounds 1 -requesters 1,2 -crashes 1 -crash-when idle -props mutex,deadlock")),
@@ -82,17 +99,25 @@ var votingClaims = []cli.Claim{
 			holds("-proto voting-rescind -n 4 -rounds 1 -requesters 1,2 -crashes 1 -props deadlock")),
 		when("without RESCIND, even if only nodes crash that never requested",
 			holds("-proto voting -n 4 -rounds 1 -requesters 1,2 -crashes 1 -crash-when idle -props deadlock"))),
-	claim("voting", "A release also clears the request from those who did not vote for it, so that none of them queues two requests of one node.",
+	claim("voting", "A release also clears the request from those who did not vote for it, "+
+		"so that none of them queues two requests of one node.",
 		when("if RELEASE goes to everyone", holds("-proto voting -n 3 -rounds 2 -requesters 1,2 -props voting-quiz")),
-		when("if it goes only to those who voted", holds("-proto voting -n 3 -rounds 2 -requesters 1,2 -opt release=voters -props voting-quiz"))),
+		when("if it goes only to those who voted",
+			holds("-proto voting -n 3 -rounds 2 -requesters 1,2 -opt release=voters -props voting-quiz"))),
 }
 
 var maekawaClaims = []cli.Claim{
 	claim("maekawa", "Maekawa's algorithm is safe exactly when every two voting sets intersect.",
-		when("for sets that intersect", holds("-proto maekawa -n 3 -rounds 2 -props mutex"), holds("-proto maekawa -n 4 -rounds 1 -props mutex")),
-		when("for sets of which just two do not", violated("-proto maekawa -n 4 -rounds 1 -opt sets=1,2/2,3/3,4/2,3,4 -props mutex"))),
+		when("for sets that intersect",
+			holds("-proto maekawa -n 3 -rounds 2 -props mutex"),
+			holds("-proto maekawa -n 4 -rounds 1 -props mutex")),
+		when("for sets of which just two do not",
+			violated("-proto maekawa -n 4 -rounds 1 -opt sets=1,2/2,3/3,4/2,3,4 -props mutex"))),
 	claim("maekawa", "Maekawa's algorithm needs fewer messages than majority voting.",
-		simply(cli.Test{Flags: "-proto maekawa -n 7 -requesters 1", CheaperThan: "-proto voting -n 7 -requesters 1"})),
+		simply(cli.Test{
+			Flags:       "-proto maekawa -n 7 -requesters 1",
+			CheaperThan: "-proto voting -n 7 -requesters 1",
+		})),
 }
 
 const ftRingCrash = "-proto ft-ring -n 3 -rounds 1 -crashes 1"
@@ -100,14 +125,18 @@ const ftRingCrash = "-proto ft-ring -n 3 -rounds 1 -crashes 1"
 var ftRingClaims = []cli.Claim{
 	claim("ft-ring", "Heartbeats and re-linking make a ring fault-tolerant.",
 		when("as taught, with nothing done about the token", holds(ftRingCrash+" -opt token=ignore -props deadlock")),
-		when("if the node that re-links makes a new token at once", holds(ftRingCrash+" -opt token=regenerate -props mutex")),
-		when("if it first claims the token in a lap of the ring", holds(ftRingCrash+" -props mutex,deadlock,starvation")),
-		when("if it does, but a live node may be suspected", holds("-proto ft-ring -n 3 -rounds 1 -suspicions 1 -props mutex"))),
+		when("if the node that re-links makes a new token at once",
+			holds(ftRingCrash+" -opt token=regenerate -props mutex")),
+		when("if it first claims the token in a lap of the ring",
+			holds(ftRingCrash+" -props mutex,deadlock,starvation")),
+		when("if it does, but a live node may be suspected",
+			holds("-proto ft-ring -n 3 -rounds 1 -suspicions 1 -props mutex"))),
 }
 
 var quizClaims = []cli.Claim{
 	quizClaim("In Lamport's algorithm, P2's RELEASE cannot make P3 drop P1's request from its queue.", lamportQuiz),
-	quizClaim("When five nodes vote by majority, none of P3, P4 and P5 can have two requests of P1 in its queue.", votingQuiz),
+	quizClaim("When five nodes vote by majority, none of P3, P4 and P5 can have two requests of P1 in its queue.",
+		votingQuiz),
 }
 
 // quizClaim answers a quiz with no, under each reading. A reading's first check is the question itself.

@@ -36,8 +36,14 @@ type printedSearch struct {
 func TestClaimsAndTheirCommands(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for topic, want := range map[string]string{
-		"central": "holds depends holds", "ring": "depends holds", "lamport": "depends fails", "ricart-agrawala": "holds holds",
-		"voting": "holds holds holds fails depends depends", "maekawa": "holds holds", "ft-ring": "depends", "quiz": "depends depends",
+		"central":         "holds depends holds depends",
+		"ring":            "depends holds",
+		"lamport":         "depends fails",
+		"ricart-agrawala": "holds holds holds",
+		"voting":          "holds holds holds fails depends depends",
+		"maekawa":         "holds holds",
+		"ft-ring":         "depends",
+		"quiz":            "depends depends",
 	} {
 		var got []string
 		for _, c := range decodeOutput[printedClaims](t, "claims", topic).Claims {
@@ -66,7 +72,8 @@ func repeatSearch(t *testing.T, printed printedSearch) {
 	for _, r := range again.Results {
 		verdicts[r.Property] = r.Verdict
 	}
-	if !maps.Equal(verdicts, printed.Verdicts) || again.Protocols != nil && again.Protocols[0].Costs["messages_first"] != printed.Messages {
+	sameCost := again.Protocols == nil || again.Protocols[0].Costs["messages_first"] == printed.Messages
+	if !maps.Equal(verdicts, printed.Verdicts) || !sameCost {
 		t.Errorf("%s gives %+v, but claims printed %+v", printed.Command, again, printed)
 	}
 }

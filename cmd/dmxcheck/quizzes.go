@@ -24,9 +24,10 @@ var lamportQuiz = cli.Quiz{
 			IfHolds:    "It is impossible however often the three nodes request.",
 			IfViolated: "It is possible if all three nodes may request any number of times.",
 		}, {
-			Flags:      lamportSetting + " -props lamport-quiz-premise",
-			IfViolated: "The question is not an empty one: P3 really does receive P2's RELEASE while it holds P1's request.",
-			IfHolds:    "The question is an empty one: P3 never receives P2's RELEASE while it holds P1's request.",
+			Flags: lamportSetting + " -props lamport-quiz-premise",
+			IfViolated: "The question is not an empty one: " +
+				"P3 really does receive P2's RELEASE while it holds P1's request.",
+			IfHolds: "The question is an empty one: P3 never receives P2's RELEASE while it holds P1's request.",
 		}},
 	}, {
 		Title: "2. As it is often taught: a RELEASE pops the head of the queue, whoever's request that is",
