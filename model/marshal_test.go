@@ -22,7 +22,7 @@ func TestValuesSurviveJSON(t *testing.T) {
 		Next   map[model.Node]model.Ticket
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		stamp := model.Stamp(clock.At(rapid.IntRange(0, math.MaxInt32).Draw(t, "stamp")))
+		stamp := model.Stamp(clock.At(rapid.IntRange(0, math.MaxInt).Draw(t, "stamp")))
 		node := anyNode.Draw(t, "node")
 		set := model.SetOf(rapid.SliceOf(anyNode).Draw(t, "set")...)
 		sent := message{
@@ -43,7 +43,7 @@ func TestValuesSurviveJSON(t *testing.T) {
 }
 
 func TestBadStampsAndSetsAreRefused(t *testing.T) {
-	for _, text := range []string{"", "-1", "1.5", "2147483648", "P1"} {
+	for _, text := range []string{"", "-1", "1.5", "9223372036854775808", "P1"} {
 		if new(model.Stamp).UnmarshalText([]byte(text)) == nil {
 			t.Errorf("%q passes for a stamp", text)
 		}

@@ -41,9 +41,9 @@ func (s Stamp) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // UnmarshalText reads what [Stamp.MarshalText] writes.
 func (s *Stamp) UnmarshalText(text []byte) error {
-	ticks, err := strconv.ParseUint(string(text), 10, 31)
+	ticks, err := strconv.ParseUint(string(text), 10, strconv.IntSize-1)
 	if err != nil {
-		return fmt.Errorf("%q is not a stamp: want a whole number from 0 to %d", text, math.MaxInt32)
+		return fmt.Errorf("%q is not a stamp: want a whole number from 0 to %d", text, math.MaxInt)
 	}
 	if ticks != 0 {
 		clock.NoteRead()

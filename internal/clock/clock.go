@@ -4,10 +4,10 @@
 package clock
 
 // A Reading is a value of a Lamport clock.
-type Reading struct{ ticks int32 }
+type Reading struct{ ticks int64 }
 
 // At is the reading after the given number of ticks.
-func At(ticks int) Reading { return Reading{int32(ticks)} }
+func At(ticks int) Reading { return Reading{int64(ticks)} }
 
 // Ticks is the inverse of [At].
 func (r Reading) Ticks() int { return int(r.ticks) }

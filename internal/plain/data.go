@@ -82,7 +82,11 @@ func (s *Shape) Data(p unsafe.Pointer) (d Datum) {
 		d.Held = s.at(p).Elem().Type()
 	}
 	s, p = s.concrete(p)
-	switch d.Sort = SortOf(s.typ); d.Sort {
+	if s.isOpaque(p) {
+		return Datum{Sort: Text, Text: s.Format(p), Held: d.Held}
+	}
+	d.Sort = SortOf(s.typ)
+	switch d.Sort {
 	case Bool:
 		if *(*bool)(p) {
 			d.Number = 1
@@ -103,7 +107,8 @@ func (s *Shape) Data(p unsafe.Pointer) (d Datum) {
 			d.Text = s.Format(p)
 		}
 	case Node:
-		if d.Number = int64(*(*model.Node)(p)); d.Number == 0 {
+		d.Number = int64(*(*model.Node)(p))
+		if d.Number == 0 {
 			d.Sort = Absent
 		}
 	case Stamp:
@@ -112,12 +117,15 @@ func (s *Shape) Data(p unsafe.Pointer) (d Datum) {
 		d.Items = s.items(p)
 	case Map:
 		for _, entry := range s.entries(p) {
-			d.Keys, d.Items = append(d.Keys, s.key.Data(entry.key)), append(d.Items, s.elem.Data(entry.value))
+			d.Keys = append(d.Keys, s.key.Data(entry.key))
+			d.Items = append(d.Items, s.elem.Data(entry.value))
 		}
 	case Record:
-		d.Text, d.Keys, d.Items = s.name, make([]Datum, len(s.fields)), make([]Datum, len(s.fields))
+		d.Text = s.name
+		d.Keys, d.Items = make([]Datum, len(s.fields)), make([]Datum, len(s.fields))
 		for i, f := range s.fields {
-			d.Keys[i], d.Items[i] = Datum{Sort: Text, Text: FieldName(f.name)}, f.shape.Data(unsafe.Add(p, f.offset))
+			d.Keys[i] = Datum{Sort: Text, Text: FieldName(f.name)}
+			d.Items[i] = f.shape.Data(unsafe.Add(p, f.offset))
 		}
 	}
 	return d
@@ -136,6 +144,3 @@ func (s *Shape) items(p unsafe.Pointer) (items []Datum) {
 	}
 	return items
 }
-
-// Type is the one that s is the shape of.
-func (s *Shape) Type() reflect.Type { return s.typ }

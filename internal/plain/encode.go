@@ -6,42 +6,19 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/dmxcheck/dmxcheck/internal/clock"
 )
 
 // Append encodes the value at p, which must be copyable. Two values of one type
 // have the same encoding only if they are the same, and none is a prefix of another.
-func (s *Shape) Append(dst []byte, p unsafe.Pointer) []byte {
-	var e encoder
+func (s *Shape) Append(dst []byte, p unsafe.Pointer) []byte { return s.AppendRestamped(dst, p, nil) }
+
+// AppendRestamped encodes what [Shape.Restamp] would return, without making it.
+// A nil function changes nothing.
+func (s *Shape) AppendRestamped(dst []byte, p unsafe.Pointer, renumber func(int) int) []byte {
+	e := encoder{renumber: renumber}
 	return e.append(dst, s, p)
-}
-
-type encoder struct {
-	numbers map[referent]uint64
-}
-
-func (e *encoder) append(dst []byte, s *Shape, p unsafe.Pointer) []byte {
-	switch s.kind {
-	case reflect.Struct:
-		for i := range s.fields {
-			f := &s.fields[i]
-			dst = e.append(dst, f.shape, unsafe.Add(p, f.offset))
-		}
-		return dst
-	case reflect.String:
-		return AppendString(dst, *(*string)(p))
-	case reflect.Array:
-		return e.elements(dst, s, p)
-	case reflect.Slice, reflect.Interface, reflect.Pointer, reflect.Map, reflect.Func, reflect.Chan, reflect.UnsafePointer:
-		if isNil(p) {
-			return append(dst, 0)
-		}
-		return e.reference(append(dst, 1), s, p)
-	case reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64:
-		if s.size == 8 {
-			return binary.AppendUvarint(dst, *(*uint64)(p))
-		}
-	}
-	return append(dst, unsafe.Slice((*byte)(p), s.size)...)
 }
 
 // AppendString encodes text so that its end is known.
@@ -49,11 +26,46 @@ func AppendString(dst []byte, text string) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
 }
 
+// The first byte of an encoded reference.
+const (
+	nilReference byte = iota
+	ownReference
+	externalReference
+)
+
+// An encoder numbers pointers and maps, so that it shows which of them are one and the same.
+type encoder struct {
+	numbering
+	renumber func(int) int
+}
+
+func (e *encoder) append(dst []byte, s *Shape, p unsafe.Pointer) []byte {
+	for i := range s.leaves {
+		leaf, at := s.leaves[i].shape, unsafe.Add(p, s.leaves[i].offset)
+		switch {
+		case leaf.kind == reflect.Array:
+			dst = e.elements(dst, leaf, at)
+		case leaf.kind == reflect.String:
+			dst = AppendString(dst, *(*string)(at))
+		case !leaf.Flat():
+			dst = e.reference(dst, leaf, at)
+		case leaf.isStamp && e.renumber != nil:
+			dst = binary.AppendUvarint(dst, uint64(e.renumber((*clock.Reading)(at).Ticks())))
+		case leaf.size == 8:
+			dst = binary.AppendUvarint(dst, *(*uint64)(at))
+		case leaf.size == 4:
+			dst = binary.LittleEndian.AppendUint32(dst, *(*uint32)(at))
+		case leaf.size == 1:
+			dst = append(dst, *(*byte)(at))
+		default:
+			dst = append(dst, bytesAt(at, leaf.size)...)
+		}
+	}
+	return dst
+}
+
 func (e *encoder) elements(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 	first, count := s.elements(p)
-	if s.kind == reflect.Slice {
-		dst = binary.AppendUvarint(dst, uint64(count))
-	}
 	for i := range count {
 		dst = e.append(dst, s.elem, s.element(first, i))
 	}
@@ -61,27 +73,39 @@ func (e *encoder) elements(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 }
 
 func (e *encoder) reference(dst []byte, s *Shape, p unsafe.Pointer) []byte {
+	if isNil(p) {
+		return append(dst, nilReference)
+	}
+	if s.kind == reflect.Pointer && !s.owns(p) {
+		variable, _ := s.external(p)
+		return binary.AppendUvarint(append(dst, externalReference), variable.number)
+	}
+	dst = append(dst, ownReference)
 	switch s.kind {
 	case reflect.Slice:
-		return e.elements(dst, s, p)
+		return e.elements(binary.AppendUvarint(dst, uint64((*sliceHeader)(p).len)), s, p)
 	case reflect.Interface:
-		held := s.at(p).Elem()
-		shape := ShapeOf(held.Type())
-		return e.append(AppendString(dst, shape.name), shape, shape.spill(held))
+		shape, held := s.held(p)
+		return e.append(AppendString(dst, shape.name), shape, held)
+	case reflect.Pointer, reflect.Map:
+		return e.once(dst, s, p)
+	default:
+		return dst // a func or channel, in an external variable that is being printed
 	}
-	target := referent{s, *(*unsafe.Pointer)(p)}
-	number, seen := e.numbers[target]
-	if dst = binary.AppendUvarint(dst, number); seen {
+}
+
+func (e *encoder) once(dst []byte, s *Shape, p unsafe.Pointer) []byte {
+	target := s.referent(p)
+	number := e.find(target)
+	dst = binary.AppendUvarint(dst, uint64(number+1))
+	if number >= 0 {
 		return dst
 	}
-	if e.numbers == nil {
-		e.numbers = map[referent]uint64{}
-	}
-	e.numbers[target] = uint64(len(e.numbers) + 1)
+	e.add(target)
 	if s.kind == reflect.Pointer {
 		return e.append(dst, s.elem, target.address)
 	}
-	entries := s.entries(p)
+	entries := s.restampedEntries(p, e.renumber)
 	dst = binary.AppendUvarint(dst, uint64(len(entries)))
 	for _, entry := range entries {
 		dst = e.append(append(dst, entry.encodedKey...), s.elem, entry.value)
@@ -95,19 +119,27 @@ type entry struct {
 }
 
 // entries lists the map at p in an order that depends on its keys alone.
-func (s *Shape) entries(p unsafe.Pointer) []entry {
+func (s *Shape) entries(p unsafe.Pointer) []entry { return s.restampedEntries(p, nil) }
+
+func (s *Shape) restampedEntries(p unsafe.Pointer, renumber func(int) int) []entry {
 	m := s.at(p)
 	n := m.Len()
-	keys, values := reflect.MakeSlice(reflect.SliceOf(s.key.typ), n, n), reflect.MakeSlice(reflect.SliceOf(s.elem.typ), n, n)
+	if n == 0 {
+		return nil
+	}
+	keys := reflect.MakeSlice(reflect.SliceOf(s.key.typ), n, n)
+	values := reflect.MakeSlice(reflect.SliceOf(s.elem.typ), n, n)
 	entries := make([]entry, 0, n)
 	encoded := make([]byte, 0, 4*n)
 	for it := m.MapRange(); it.Next(); {
 		key, value := keys.Index(len(entries)), values.Index(len(entries))
 		key.SetIterKey(it)
 		value.SetIterValue(it)
+		next := entry{key: unsafe.Pointer(key.UnsafeAddr()), value: unsafe.Pointer(value.UnsafeAddr())}
 		start := len(encoded)
-		encoded = s.key.Append(encoded, key.Addr().UnsafePointer())
-		entries = append(entries, entry{encoded[start:], key.Addr().UnsafePointer(), value.Addr().UnsafePointer()})
+		encoded = s.key.AppendRestamped(encoded, next.key, renumber)
+		next.encodedKey = encoded[start:]
+		entries = append(entries, next)
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(a.encodedKey, b.encodedKey) })
 	return entries

@@ -3,11 +3,13 @@ package plain
 import (
 	"fmt"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unsafe"
 
-	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/internal/clock"
 )
 
 // A Field is one named part of a value, as text.
@@ -16,11 +18,34 @@ type Field struct {
 	IsZero      bool
 }
 
-// Fields prints each field of the struct at p. Any other value is one field
-// named "value".
-func (s *Shape) Fields(p unsafe.Pointer) []Field {
+// Fields prints each field of the struct at p, and in place of an embedded struct, its
+// fields. Any other value is one field named "value".
+func (s *Shape) Fields(p unsafe.Pointer) (fields []Field) {
 	s, p = s.concrete(p)
-	if s.kind != reflect.Struct || s.stringer(p) != nil && !s.hasExportedField() {
+	own := s.ownFields(p)
+	for i, f := range own {
+		if len(own) != len(s.fields) || !s.typ.Field(i).Anonymous || !s.fields[i].shape.printsByField() {
+			fields = append(fields, f)
+			continue
+		}
+		for _, inner := range s.fields[i].shape.Fields(unsafe.Add(p, s.fields[i].offset)) {
+			taken := func(other Field) bool { return other.Name == inner.Name }
+			if slices.ContainsFunc(own, taken) || slices.ContainsFunc(fields, taken) {
+				inner.Name = f.Name + "." + inner.Name
+			}
+			fields = append(fields, inner)
+		}
+	}
+	return fields
+}
+
+func (s *Shape) printsByField() bool {
+	return s.kind == reflect.Struct && !s.isStamp && !s.isStringer()
+}
+
+func (s *Shape) ownFields(p unsafe.Pointer) []Field {
+	s, p = s.concrete(p)
+	if s.kind != reflect.Struct || s.isStringer() && !s.hasExportedField() {
 		return []Field{{"value", s.Format(p), s.at(p).IsZero()}}
 	}
 	fields := make([]Field, len(s.fields))
@@ -46,10 +71,10 @@ func FieldName(goName string) string {
 // called Kind or Type, or else the name of the type.
 func (s *Shape) Headline(p unsafe.Pointer) string {
 	s, p = s.concrete(p)
-	if s.kind != reflect.Struct || s.stringer(p) != nil {
+	if s.kind != reflect.Struct || s.isStringer() {
 		return strings.Trim(s.Format(p), `"`)
 	}
-	fields := s.Fields(p)
+	fields := s.ownFields(p)
 	words := []string{strings.ToUpper(s.typ.Name())}
 	if len(fields) > 0 && (fields[0].Name == "kind" || fields[0].Name == "type") {
 		words[0], fields = strings.Trim(fields[0].Value, `"`), fields[1:]
@@ -64,15 +89,24 @@ func (s *Shape) Headline(p unsafe.Pointer) string {
 
 // Format prints the value at p on one line.
 func (s *Shape) Format(p unsafe.Pointer) string {
-	if s, p = s.concrete(p); s.isStamp {
-		return (*model.Stamp)(p).String()
-	}
-	if stringer := s.stringer(p); stringer != nil {
-		return fmt.Sprint(stringer) // which survives a panic in String
+	s, p = s.concrete(p)
+	switch {
+	case s.isStamp:
+		return strconv.Itoa((*clock.Reading)(p).Ticks())
+	case s.isStringer():
+		// A method that sorts its receiver must not change the original.
+		copied := s.assigned(p)
+		s.Detach(copied)
+		return fmt.Sprint(s.at(copied).Addr().Interface()) // which survives a panic in String
+	case s.isOpaque(p) && s.elem.isStringer():
+		return fmt.Sprint(s.at(p).Interface())
 	}
 	var parts []string
 	switch s.kind {
 	case reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan:
+		if !isNil(p) {
+			return s.typ.String()
+		}
 		return "nil"
 	case reflect.String:
 		return fmt.Sprintf("%q", *(*string)(p))
@@ -87,7 +121,7 @@ func (s *Shape) Format(p unsafe.Pointer) string {
 			parts = append(parts, s.key.Format(entry.key)+":"+s.elem.Format(entry.value))
 		}
 	case reflect.Struct:
-		for _, f := range s.Fields(p) {
+		for _, f := range s.ownFields(p) {
 			parts = append(parts, f.Name+":"+f.Value)
 		}
 	default:
@@ -96,33 +130,23 @@ func (s *Shape) Format(p unsafe.Pointer) string {
 	return "{" + strings.Join(parts, " ") + "}"
 }
 
-// concrete follows pointers and interfaces for as long as they are not nil.
+// concrete follows pointers and interfaces for as long as they are neither nil nor opaque.
 func (s *Shape) concrete(p unsafe.Pointer) (*Shape, unsafe.Pointer) {
 	for {
 		switch {
-		case s.kind == reflect.Pointer && !isNil(p):
-			s, p = s.elem, *(*unsafe.Pointer)(p)
+		case s.kind == reflect.Pointer && !isNil(p) && !s.isOpaque(p):
+			s, p = s.elem, addressAt(p)
 		case s.kind == reflect.Interface && !isNil(p):
-			held := s.at(p).Elem()
-			s = ShapeOf(held.Type())
-			p = s.spill(held)
+			s, p = s.held(p)
 		default:
 			return s, p
 		}
 	}
 }
 
-// stringer returns a copy of the value at p if it has a String method: a method
-// that sorts its receiver must not change the original.
-func (s *Shape) stringer(p unsafe.Pointer) fmt.Stringer {
-	if !reflect.PointerTo(s.typ).Implements(reflect.TypeFor[fmt.Stringer]()) {
-		return nil
-	}
-	copied := s.spill(s.at(p))
-	if s.Detach(copied) != nil {
-		return nil
-	}
-	return reflect.NewAt(s.typ, copied).Interface().(fmt.Stringer)
+func (s *Shape) isStringer() bool {
+	_, ok := s.nilPointer.(fmt.Stringer)
+	return ok
 }
 
 func (s *Shape) hasExportedField() bool {

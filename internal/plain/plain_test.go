@@ -25,7 +25,7 @@ func shape[T any]() *plain.Shape { return plain.ShapeOf(reflect.TypeFor[T]()) }
 func encoded[T any](v T) []byte { return shape[T]().Append(nil, unsafe.Pointer(&v)) }
 
 func detached[T any](v T) (T, error) {
-	err := shape[T]().Detach(unsafe.Pointer(&v))
+	err := new(plain.Copier).Seal(shape[T](), unsafe.Pointer(&v), true)
 	return v, err
 }
 
@@ -126,7 +126,8 @@ func TestACopyIsEqualAndIndependent(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(copied, original) {
 			t.Fatalf("the copy of %#v is %#v, error %v", original, copied, err)
 		}
-		if scribble(&copied); !bytes.Equal(encoded(original), before) {
+		scribble(&copied)
+		if !bytes.Equal(encoded(original), before) {
 			t.Fatal("changing the copy changed the original")
 		}
 	})
@@ -176,7 +177,8 @@ func TestAppendingToACopyLeavesTheOriginalAlone(t *testing.T) {
 	for length := range 2 {
 		room := []int{7, 7}
 		copied, _ := detached(room[:length])
-		if _ = append(copied, 0); !slices.Equal(room, []int{7, 7}) {
+		_ = append(copied, 0)
+		if !slices.Equal(room, []int{7, 7}) {
 			t.Errorf("appending to a copy of length %d gave %v", length, room)
 		}
 	}
@@ -224,6 +226,14 @@ func TestRestampReachesEveryStampOnce(t *testing.T) {
 	got := *(*stamped)(shape[stamped]().Restamp(unsafe.Pointer(&original), func(n int) int { return n + 1 }))
 	if !bytes.Equal(encoded(got), encoded(at(2))) || !bytes.Equal(encoded(original), encoded(at(1))) {
 		t.Errorf("got %+v, and the original is %+v", got, original)
+	}
+	if numbers := shape[stamped]().AppendStamps(nil, unsafe.Pointer(&original)); !slices.Equal(numbers, []int{1, 1, 1, 1, 2, 1, 1, 1, 1}) {
+		t.Errorf("the stamps are %v", numbers)
+	}
+	// From 128 on, the encodings of keys sort otherwise than their numbers.
+	key := shape[stamped]().AppendRestamped(nil, unsafe.Pointer(&original), func(n int) int { return n + 254 })
+	if !bytes.Equal(key, encoded(at(255))) {
+		t.Error("renumbering while encoding gives another key")
 	}
 }
 
@@ -276,4 +286,35 @@ func TestHeadline(t *testing.T) {
 	if unsorted[0] != 2 {
 		t.Error("printing changed the message")
 	}
+}
+
+func TestEmbeddedFieldsAreListedInPlace(t *testing.T) {
+	type voter struct{ Votes, Round int }
+	type state struct {
+		voter
+		model.Set
+		Round int
+	}
+	var got []string
+	for _, f := range shape[state]().Fields(unsafe.Pointer(&state{voter{1, 2}, model.SetOf(1), 3})) {
+		got = append(got, f.Name+"="+f.Value)
+	}
+	if want := []string{"votes=1", "voter.round=2", "set={P1}", "round=3"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestADigestSeesEveryWrite(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		v := drawTree(t, 2)
+		before := shape[tree]().Digest(unsafe.Pointer(&v))
+		if shape[tree]().Digest(unsafe.Pointer(&v)) != before {
+			t.Fatal("the digest changes by itself")
+		}
+		key, alias := encoded(v), v
+		scribble(&alias)
+		if changed := !bytes.Equal(encoded(v), key); changed != (shape[tree]().Digest(unsafe.Pointer(&v)) != before) {
+			t.Fatalf("the value has changed: %v; the digest says otherwise", changed)
+		}
+	})
 }

@@ -1,13 +1,13 @@
 // Package plain copies, encodes and prints plain Go values, unexported fields
 // included, so that a protocol's author writes none of that.
 //
-// It keeps every difference that a program can observe without looking at
-// addresses or capacities: nil is not empty, and two pointers to one variable
-// stay so. Slices that overlap are separated.
+// A copy behaves as its original does: nil is not empty, two pointers to one
+// variable stay so, and a pointer to something outside the value, such as a
+// sentinel error, keeps its address. Only capacities and the order of maps are
+// lost, and a [Copier] varies those, to show whether they matter.
 package plain
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"sync"
@@ -27,11 +27,21 @@ type Shape struct {
 	fields    []field
 	contents  content
 	isStamp   bool // a model.Stamp, or a type defined as one
-	spans     int
+
+	// leaves are the parts of a value that are not structs, however deeply those nest.
+	// A stamp is one leaf. references are the leaves that assignment does not copy.
+	leaves, references []field
+	// mayOverlap is whether a value may refer to more than one piece of memory.
+	mayOverlap bool
+	// inline is whether an interface holds the value itself, not a pointer to it.
+	inline bool
+	// nilPointer is a nil pointer to the type.
+	nilPointer any
+	externals  externals
 }
 
 type field struct {
-	name   string
+	name   string // for a leaf, a path such as Voter.Queue
 	offset uintptr
 	shape  *Shape
 }
@@ -44,14 +54,14 @@ const (
 	stamps
 	maps
 	interfaces
+	pointers
+	texts
 	durables
 	hazards // anything that may turn out not to be copyable
 )
 
 var (
 	stampType = reflect.TypeFor[model.Stamp]()
-	// Errors from errors.New never change, and are compared by address.
-	sentinelType = reflect.TypeOf(errors.New(""))
 
 	shapes    sync.Map // reflect.Type to finished *Shape
 	building  sync.Mutex
@@ -71,7 +81,13 @@ func ShapeOf(t reflect.Type) *Shape {
 		s.contents = s.gather(map[*Shape]bool{})
 	}
 	for _, s := range fresh {
-		s.spans = s.countSpans()
+		s.mayOverlap = s.countSpans() > 1
+		s.leaves = s.appendLeaves(nil, "", 0)
+		for _, leaf := range s.leaves {
+			if !leaf.shape.Flat() {
+				s.references = append(s.references, leaf)
+			}
+		}
 	}
 	for t, s := range fresh {
 		shapes.Store(t, s)
@@ -86,9 +102,14 @@ func build(t reflect.Type, fresh map[reflect.Type]*Shape) *Shape {
 	if s, ok := fresh[t]; ok {
 		return s
 	}
-	s := &Shape{typ: t, kind: t.Kind(), size: t.Size(), name: fmt.Sprint(t, "#", namesakes[t.String()])}
+	zero := reflect.Zero(t).Interface()
+	s := &Shape{
+		typ: t, kind: t.Kind(), size: t.Size(), name: fmt.Sprint(t, "#", namesakes[t.String()]),
+		isStamp:    isStamp(t),
+		inline:     *dataWord(unsafe.Pointer(&zero)) == nil,
+		nilPointer: reflect.Zero(reflect.PointerTo(t)).Interface(),
+	}
 	namesakes[t.String()]++
-	s.isStamp = isStamp(t)
 	fresh[t] = s
 	switch s.kind {
 	case reflect.Struct:
@@ -118,13 +139,17 @@ func (s *Shape) gather(visiting map[*Shape]bool) (found content) {
 	visiting[s] = true
 	defer func() { visiting[s] = false }()
 	switch s.kind {
+	case reflect.String:
+		found = texts
 	case reflect.Slice:
 		found = references
 	case reflect.Map:
 		found = references | maps
 	case reflect.Interface:
 		found = references | interfaces | hazards
-	case reflect.Pointer, reflect.Func, reflect.Chan, reflect.UnsafePointer:
+	case reflect.Pointer:
+		found = references | pointers | hazards
+	case reflect.Func, reflect.Chan, reflect.UnsafePointer:
 		found = references | hazards
 	}
 	if s.isStamp {
@@ -139,6 +164,22 @@ func (s *Shape) gather(visiting map[*Shape]bool) (found content) {
 	return found | s.key.gather(visiting) | s.elem.gather(visiting)
 }
 
+func (s *Shape) appendLeaves(leaves []field, path string, offset uintptr) []field {
+	if s.kind != reflect.Struct || s.isStamp {
+		return append(leaves, field{path, offset, s})
+	}
+	if path != "" {
+		path += "."
+	}
+	for _, f := range s.fields {
+		leaves = f.shape.appendLeaves(leaves, path+f.name, offset+f.offset)
+	}
+	return leaves
+}
+
+// Type is the one that s is the shape of.
+func (s *Shape) Type() reflect.Type { return s.typ }
+
 // Flat reports whether assignment makes an independent copy.
 func (s *Shape) Flat() bool { return s.contents&references == 0 }
 
@@ -148,55 +189,5 @@ func (s *Shape) HasStamps() bool { return s.contents&stamps != 0 }
 // MayHoldMaps reports whether a value may hold a map.
 func (s *Shape) MayHoldMaps() bool { return s.contents&(maps|interfaces) != 0 }
 
-// Durable returns a copy of the value at base in which the fields tagged
-// `dmx:"durable"` are those of the value at p. A nil base is the zero value.
-func (s *Shape) Durable(base, p unsafe.Pointer) unsafe.Pointer {
-	merged := s.Zero()
-	if base != nil {
-		s.at(merged).Set(s.at(base))
-	}
-	for i, f := range s.fields {
-		field, kept := unsafe.Add(merged, f.offset), unsafe.Add(p, f.offset)
-		if s.typ.Field(i).Tag.Get("dmx") != "durable" {
-			kept = f.shape.Durable(field, kept)
-		}
-		f.shape.at(field).Set(f.shape.at(kept))
-	}
-	return merged
-}
-
-// Zero returns a new zero value.
-func (s *Shape) Zero() unsafe.Pointer { return reflect.New(s.typ).UnsafePointer() }
-
-// at returns the value at p, settable even if it is an unexported field.
-func (s *Shape) at(p unsafe.Pointer) reflect.Value { return reflect.NewAt(s.typ, p).Elem() }
-
-// spill copies v to where it has an address.
-func (s *Shape) spill(v reflect.Value) unsafe.Pointer {
-	p := reflect.New(s.typ)
-	p.Elem().Set(v)
-	return p.UnsafePointer()
-}
-
-// elements returns where the elements of the array or slice at p are.
-func (s *Shape) elements(p unsafe.Pointer) (first unsafe.Pointer, count int) {
-	if s.kind == reflect.Array {
-		return p, s.typ.Len()
-	}
-	// The header of a slice is the same whatever its elements are.
-	header := *(*[]struct{})(p)
-	return unsafe.Pointer(unsafe.SliceData(header)), len(header)
-}
-
-func (s *Shape) element(first unsafe.Pointer, i int) unsafe.Pointer {
-	return unsafe.Add(first, uintptr(i)*s.elem.size)
-}
-
-// isNil reports whether the pointer, map, slice, func, channel or interface at p is nil.
-func isNil(p unsafe.Pointer) bool { return *(*unsafe.Pointer)(p) == nil }
-
-// A referent is what a pointer or map refers to.
-type referent struct {
-	shape   *Shape
-	address unsafe.Pointer
-}
+// bare reports whether the type holds no address at all, not even in a string.
+func (s *Shape) bare() bool { return s.contents&(references|texts) == 0 }

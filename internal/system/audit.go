@@ -12,9 +12,9 @@ type audited struct {
 	reaction Reaction
 }
 
-func (st *Stepper) keep(c Call, r Reaction) {
+func (st *Stepper) keep(c *Call, r *Reaction) {
 	if len(st.audit) < auditSize {
-		st.audit = append(st.audit, audited{c, r.Clone()})
+		st.audit = append(st.audit, audited{*c, r.Clone()})
 	}
 }
 
@@ -22,9 +22,14 @@ func (st *Stepper) keep(c Call, r Reaction) {
 // differently, because it reads a global variable or the time, is a [*Mistake] from
 // here on.
 func (st *Stepper) Audit() error {
+	// That spoils all later steps, even if no run takes the step that did it.
+	if mistake := st.sys.watch.sideEffect.Load(); mistake != nil {
+		return mistake
+	}
 	for _, a := range slices.Backward(st.audit) {
-		if err := st.confirm(a.call, a.reaction); err != nil {
-			return err
+		st.expect(&a.call, &a.reaction, nil)
+		if difference := st.differs(variation{}); difference != "" {
+			return st.sys.remember(a.call, notDeterministic(difference))
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/dmxcheck/dmxcheck/internal/clock"
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -21,6 +22,7 @@ type frame struct {
 	local   Local
 	sends   []Message
 	actions Actions
+	copier  plain.Copier
 	// batch is how many values are allocated at once.
 	batch int
 }
@@ -124,6 +126,7 @@ type effects[S, M any] struct {
 	protocol model.Protocol[S, M]
 	states   stock[S]
 	bodies   stock[M]
+	event    model.Event[M]
 }
 
 func (e *effects[S, M]) Send(to model.Node, m M) { e.post(to, e.seal(m)) }
@@ -140,7 +143,7 @@ func (e *effects[S, M]) seal(m M) Value {
 	stored := &e.bodies.take(1, e.batch)[0]
 	*stored = m
 	body := Value{e.sys.protocol.messages, unsafe.Pointer(stored)}
-	if err := body.shape.Seal(body.at, e.sys.about.Clocked); err != nil {
+	if err := e.copier.Seal(body.shape, body.at, e.sys.about.Clocked); err != nil {
 		misuse("sends a message that cannot be copied: %v", err)
 	}
 	return body
@@ -155,31 +158,42 @@ func (e *effects[S, M]) handle() {
 		}
 	} else {
 		*vars = *(*S)(e.local.Vars.at)
-		_ = shape.Detach(unsafe.Pointer(vars)) // it was found copyable when it was stored
+		e.copier.Detach(shape, unsafe.Pointer(vars))
 		if c.Prompter != nil && e.sys.protocol.prompter {
 			*vars = e.protocol.(model.Prompter[S]).Prompted(*vars, copyOut[S](c.Prompter.Vars))
 		}
-		var event model.Event[M]
-		fillEvent(&event, c.Kind, c.Node, &c.Message, c.Timer, e.local.Clock)
-		*vars = e.protocol.Step(*vars, event, e)
+		e.step(vars, c.Kind, &c.Message, c.Timer)
 	}
 	for i := 0; i < len(e.actions.ToSelf); i++ { //nolint:intrange // the handlers add to it
-		*vars = e.protocol.Step(*vars, eventOf[M](model.Deliver, c.Node, e.actions.ToSelf[i], "", 0), e)
+		e.step(vars, model.Deliver, &e.actions.ToSelf[i], "")
 	}
-	if err := shape.Vet(unsafe.Pointer(vars), e.sys.about.Clocked); err != nil {
+	if err := e.copier.Vet(shape, unsafe.Pointer(vars), e.sys.about.Clocked); err != nil {
 		misuse("returns a state that cannot be copied: %v", err)
 	}
 	e.local.Vars = Value{shape, unsafe.Pointer(vars)}
 }
 
+// step calls the protocol's Step.
+func (e *effects[S, M]) step(vars *S, kind model.Kind, m *Message, timer string) {
+	e.event = model.Event[M]{}
+	fillEvent(&e.event, kind, e.call.Node, m, timer, e.local.Clock)
+	e.copier.Detach(e.sys.protocol.messages, unsafe.Pointer(&e.event.Msg))
+	*vars = e.protocol.Step(*vars, e.event, e)
+}
+
 // eventOf is a step as the protocol sees it. Only a Request needs its timestamp.
 func eventOf[M any](kind model.Kind, node model.Node, m Message, timer string, timestamp int) (e model.Event[M]) {
 	fillEvent(&e, kind, node, &m, timer, timestamp)
+	if m.Body.at != nil {
+		m.Body.shape.Detach(unsafe.Pointer(&e.Msg))
+	}
 	return e
 }
 
+// fillEvent leaves it to the caller to detach the message.
 func fillEvent[M any](e *model.Event[M], kind model.Kind, node model.Node, m *Message, timer string, timestamp int) {
-	e.Kind, e.From, e.Timer = kind, node, timer
+	e.Kind, e.From = kind, node
+	e.Timer = timer
 	switch kind {
 	case model.Request:
 		e.Stamp = model.Stamp(clock.At(timestamp))
@@ -189,6 +203,7 @@ func fillEvent[M any](e *model.Event[M], kind model.Kind, node model.Node, m *Me
 		e.Kind = model.Deliver
 		fallthrough
 	case model.Deliver, model.Drop:
-		e.From, e.Msg, e.Stamp = m.From, copyOut[M](m.Body), model.Stamp(clock.At(m.Stamp))
+		e.From, e.Stamp = m.From, model.Stamp(clock.At(m.Stamp))
+		e.Msg = *(*M)(m.Body.at)
 	}
 }

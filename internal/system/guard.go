@@ -26,6 +26,8 @@ type watch struct {
 	mu       sync.Mutex
 	steppers []*sighting
 	mistakes atomic.Pointer[map[string]*Mistake]
+	// sideEffect is the first step that was seen to change something outside its state.
+	sideEffect atomic.Pointer[Mistake]
 	// Rules are counted together, whichever goroutine judges them.
 	rulesBegun, rulesEnded atomic.Uint64
 

@@ -22,11 +22,13 @@ type Field = plain.Field
 // Fields prints each variable.
 func (v Value) Fields() []Field { return v.shape.Fields(v.at) }
 
-func (v Value) appendKey(dst []byte) []byte {
+// AppendKeyUnder appends bytes that are equal only for Values that are equal once
+// renumbered. It makes no copy, and a nil Renumbering changes nothing.
+func (v Value) AppendKeyUnder(dst []byte, renumber Renumbering) []byte {
 	if v.at == nil {
 		return append(dst, 0)
 	}
-	return v.shape.Append(append(dst, 1), v.at)
+	return v.shape.AppendRestamped(append(dst, 1), v.at, renumber)
 }
 
 func (v Value) restamp(renumber Renumbering) Value {
@@ -42,7 +44,7 @@ func copyOut[T any](v Value) T {
 		return *(*T)(v.at)
 	}
 	copied := *(*T)(v.at)
-	_ = v.shape.Detach(unsafe.Pointer(&copied)) // it was found copyable when it was stored
+	v.shape.Detach(unsafe.Pointer(&copied))
 	return copied
 }
 
@@ -93,11 +95,14 @@ func appendTimers(dst []byte, timers []Timer) []byte {
 }
 
 // AppendKey appends bytes that are equal only for equal Locals.
-func (l Local) AppendKey(dst []byte) []byte {
+func (l Local) AppendKey(dst []byte) []byte { return l.AppendKeyUnder(dst, nil) }
+
+// AppendKeyUnder appends the key of l.Renumbered(renumber), without making that.
+func (l *Local) AppendKeyUnder(dst []byte, renumber Renumbering) []byte {
 	dst = append(dst, byte(l.Phase)|bit(l.Shared)<<6|bit(l.Cut)<<7, byte(l.Returns))
 	dst = binary.AppendUvarint(dst, uint64(l.Requests))
-	dst = binary.AppendUvarint(dst, uint64(l.Clock))
-	return l.Vars.appendKey(appendTimers(dst, l.Timers))
+	dst = binary.AppendUvarint(dst, uint64(renumber.of(l.Clock)))
+	return l.Vars.AppendKeyUnder(appendTimers(dst, l.Timers), renumber)
 }
 
 // Renumbered maps the clock and every stamp.
@@ -139,8 +144,12 @@ func (m Message) Text() string {
 }
 
 // AppendKey appends bytes that are equal only for equal Messages.
-func (m Message) AppendKey(dst []byte) []byte {
-	return m.Body.appendKey(binary.AppendUvarint(append(dst, byte(m.From), byte(m.To)), uint64(m.Stamp)))
+func (m Message) AppendKey(dst []byte) []byte { return m.AppendKeyUnder(dst, nil) }
+
+// AppendKeyUnder appends the key of m.Renumbered(renumber), without making that.
+func (m *Message) AppendKeyUnder(dst []byte, renumber Renumbering) []byte {
+	dst = binary.AppendUvarint(append(dst, byte(m.From), byte(m.To)), uint64(renumber.of(m.Stamp)))
+	return m.Body.AppendKeyUnder(dst, renumber)
 }
 
 // Renumbered maps every stamp.
@@ -151,6 +160,13 @@ func (m Message) Renumbered(renumber Renumbering) Message {
 
 // A Renumbering maps clock values to clock values.
 type Renumbering func(int) int
+
+func (renumber Renumbering) of(value int) int {
+	if renumber == nil {
+		return value
+	}
+	return renumber(value)
+}
 
 // Collect is the renumbering that changes nothing and appends what it sees.
 func Collect(values *[]int) Renumbering {

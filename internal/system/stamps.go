@@ -34,20 +34,12 @@ func (s *System) watchesStamps() bool {
 
 func (s *System) renumbersWrongly() bool { return s.ReadsStamps() && s.Renumbers() }
 
-// runWatched is runProtocol, with a look at the notes that stamps leave.
-func (st *Stepper) runWatched() *Mistake {
-	reads := clock.Reads()
-	mistake := st.runProtocol()
-	// A step that fails may well print a stamp to say why.
-	if mistake != nil || clock.Reads() == reads || st.probing || !st.sys.watchesStamps() {
-		return mistake
+// noteReads runs code again, since somebody has just read a stamp's number, and records
+// whether it was this code or another goroutine.
+func (s *System) noteReads(code func()) {
+	if clock.ReadBy(code) {
+		s.watch.stampsRead.Store(true)
 	}
-	// The note may be another goroutine's.
-	probe := st.probe()
-	if clock.ReadBy(func() { _, _ = probe.React(st.call) }) {
-		st.sys.watch.stampsRead.Store(true)
-	}
-	return nil
 }
 
 // farApart are rising numbers that fall in the order of their digits, and are
@@ -65,7 +57,7 @@ func stretch(value int) int {
 
 // stretched returns a call like c, which had the given reaction, but with other numbers
 // for its stamps; and the renumbering that gives them.
-func (st *Stepper) stretched(c Call, r Reaction) (Call, Renumbering) {
+func (st *Stepper) stretched(c Call, r *Reaction) (Call, Renumbering) {
 	inUse := append(st.stamps[:0], 0, r.Local.Clock, c.Local.Clock, c.Message.Stamp)
 	inUse = c.Message.Body.AppendStamps(c.Local.Vars.AppendStamps(inUse))
 	if c.Prompter != nil {
@@ -86,22 +78,4 @@ func (st *Stepper) stretched(c Call, r Reaction) (Call, Renumbering) {
 		c.Local.Clock = renumber(r.Local.Clock) - 1 // the request adds one
 	}
 	return c, renumber
-}
-
-// sameByOrder reports whether a call with other numbers for its stamps has the same reaction.
-func (st *Stepper) sameByOrder(c Call, r Reaction) bool {
-	stretched, renumber := st.stretched(c, r)
-	other, err := st.probe().React(stretched)
-	if err != nil {
-		return false
-	}
-	st.first = r.Local.Renumbered(renumber).AppendKey(st.first[:0])
-	for _, m := range r.Sends {
-		st.first = m.Renumbered(renumber).AppendKey(st.first)
-	}
-	st.second = other.Local.AppendKey(st.second[:0])
-	for _, m := range other.Sends {
-		st.second = m.AppendKey(st.second)
-	}
-	return slices.Equal(st.first, st.second)
 }

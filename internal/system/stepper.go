@@ -35,7 +35,7 @@ func (s *System) AppendCallKey(dst []byte, c Call) []byte {
 		dst = binary.AppendUvarint(dst, uint64(c.Prompter.Clock))
 	}
 	if c.Prompter != nil && s.protocol.prompter {
-		dst = c.Prompter.Vars.appendKey(dst)
+		dst = c.Prompter.Vars.AppendKeyUnder(dst, nil)
 	}
 	return dst
 }
@@ -76,13 +76,13 @@ func (r Reaction) Clone() Reaction {
 	return r
 }
 
-func (r Reaction) appendKey(dst []byte) []byte {
-	dst = append(appendTimers(r.Local.AppendKey(dst), r.Armed), bit(r.Entered))
-	for _, m := range r.ToSelf {
-		dst = m.AppendKey(dst)
+func (r *Reaction) appendKey(dst []byte, renumber Renumbering) []byte {
+	dst = append(appendTimers(r.Local.AppendKeyUnder(dst, renumber), r.Armed), bit(r.Entered))
+	for i := range r.ToSelf {
+		dst = r.ToSelf[i].AppendKeyUnder(dst, renumber)
 	}
-	for _, m := range r.Sends {
-		dst = m.AppendKey(dst)
+	for i := range r.Sends {
+		dst = r.Sends[i].AppendKeyUnder(dst, renumber)
 	}
 	return dst
 }
@@ -114,9 +114,10 @@ func (st *Stepper) React(c Call) (Reaction, error) {
 	return Reaction{st.local, st.sends, st.actions}, nil
 }
 
-// react runs the call in the frame, and leaves the reaction there.
-func (st *Stepper) react() *Mistake {
+// reactOnce runs the call in the frame, and leaves the reaction there.
+func (st *Stepper) reactOnce() *Mistake {
 	c := &st.call
+	st.copier.Reset()
 	if known := st.sys.knownMistake(c); known != nil {
 		return known
 	}
@@ -142,7 +143,7 @@ func (st *Stepper) react() *Mistake {
 	case model.Join, model.Restart:
 		st.comeUp()
 	}
-	if mistake := st.runWatched(); mistake != nil {
+	if mistake := st.runProtocol(); mistake != nil {
 		return mistake
 	}
 	if st.local.Phase == model.Idle {
