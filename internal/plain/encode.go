@@ -18,7 +18,7 @@ func (s *Shape) Append(dst []byte, p unsafe.Pointer) []byte { return s.AppendRes
 // A nil function changes nothing.
 func (s *Shape) AppendRestamped(dst []byte, p unsafe.Pointer, renumber func(int) int) []byte {
 	e := encoder{renumber: renumber}
-	return e.append(dst, s, p)
+	return e.append(dst, s, p, 1)
 }
 
 // AppendString encodes text so that its end is known.
@@ -39,35 +39,82 @@ type encoder struct {
 	renumber func(int) int
 }
 
-func (e *encoder) append(dst []byte, s *Shape, p unsafe.Pointer) []byte {
-	for i := range s.leaves {
-		leaf, at := s.leaves[i].shape, unsafe.Add(p, s.leaves[i].offset)
-		switch {
-		case leaf.kind == reflect.Array:
-			dst = e.elements(dst, leaf, at)
-		case leaf.kind == reflect.String:
-			dst = AppendString(dst, *(*string)(at))
-		case !leaf.Flat():
-			dst = e.reference(dst, leaf, at)
-		case leaf.isStamp && e.renumber != nil:
-			dst = binary.AppendUvarint(dst, uint64(e.renumber((*clock.Reading)(at).Ticks())))
-		case leaf.size == 8:
-			dst = binary.AppendUvarint(dst, *(*uint64)(at))
-		case leaf.size == 4:
-			dst = binary.LittleEndian.AppendUint32(dst, *(*uint32)(at))
-		case leaf.size == 1:
-			dst = append(dst, *(*byte)(at))
-		default:
-			dst = append(dst, bytesAt(at, leaf.size)...)
-		}
-	}
-	return dst
+// An instruction encodes one part of a value. Each shape has a list of them.
+type instruction struct {
+	operation operation
+	offset    uintptr
+	shape     *Shape
 }
 
-func (e *encoder) elements(dst []byte, s *Shape, p unsafe.Pointer) []byte {
-	first, count := s.elements(p)
-	for i := range count {
-		dst = e.append(dst, s.elem, s.element(first, i))
+type operation uint8
+
+const (
+	encodeWord operation = iota // eight bytes that are mostly zeros
+	encodeStamp
+	encodeByte
+	encodeBytes
+	encodeString
+	encodeArray
+	encodeReference
+)
+
+// compile appends the instructions for a value that lies at an offset.
+func (s *Shape) compile(program []instruction, offset uintptr) []instruction {
+	const unrolled = 16 // elements
+	operation := encodeBytes
+	switch {
+	case s.isStamp:
+		operation = encodeStamp
+	case s.kind == reflect.Struct:
+		for _, f := range s.fields {
+			program = f.shape.compile(program, offset+f.offset)
+		}
+		return program
+	case s.kind == reflect.Array && s.typ.Len() <= unrolled:
+		for i := range uintptr(s.typ.Len()) {
+			program = s.elem.compile(program, offset+i*s.elem.size)
+		}
+		return program
+	case s.kind == reflect.Array:
+		operation = encodeArray
+	case s.kind == reflect.String:
+		operation = encodeString
+	case !s.Flat():
+		operation = encodeReference
+	case s.size == 8:
+		operation = encodeWord
+	case s.size == 1:
+		operation = encodeByte
+	}
+	return append(program, instruction{operation, offset, s})
+}
+
+// append encodes count values that lie side by side.
+func (e *encoder) append(dst []byte, s *Shape, first unsafe.Pointer, count int) []byte {
+	for i := range uintptr(count) {
+		for _, in := range s.program {
+			at := unsafe.Add(first, i*s.size+in.offset)
+			switch in.operation {
+			case encodeWord:
+				dst = binary.AppendUvarint(dst, *(*uint64)(at))
+			case encodeStamp:
+				ticks := (*clock.Reading)(at).Ticks()
+				if e.renumber != nil {
+					ticks = e.renumber(ticks)
+				}
+				dst = binary.AppendUvarint(dst, uint64(ticks))
+			case encodeByte:
+				dst = append(dst, *(*byte)(at))
+			case encodeBytes:
+				dst = append(dst, bytesAt(at, in.shape.size)...)
+			case encodeString:
+				dst = AppendString(dst, *(*string)(at))
+			case encodeArray:
+				dst = e.append(dst, in.shape.elem, at, in.shape.typ.Len())
+			case encodeReference:
+				dst = e.reference(dst, in.shape, at)
+			}
+		}
 	}
 	return dst
 }
@@ -83,10 +130,11 @@ func (e *encoder) reference(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 	dst = append(dst, ownReference)
 	switch s.kind {
 	case reflect.Slice:
-		return e.elements(binary.AppendUvarint(dst, uint64((*sliceHeader)(p).len)), s, p)
+		first, count := s.elements(p)
+		return e.append(binary.AppendUvarint(dst, uint64(count)), s.elem, first, count)
 	case reflect.Interface:
 		shape, held := s.held(p)
-		return e.append(AppendString(dst, shape.name), shape, held)
+		return e.append(AppendString(dst, shape.name), shape, held, 1)
 	case reflect.Pointer, reflect.Map:
 		return e.once(dst, s, p)
 	default:
@@ -103,12 +151,12 @@ func (e *encoder) once(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 	}
 	e.add(target)
 	if s.kind == reflect.Pointer {
-		return e.append(dst, s.elem, target.address)
+		return e.append(dst, s.elem, target.address, 1)
 	}
 	entries := s.restampedEntries(p, e.renumber)
 	dst = binary.AppendUvarint(dst, uint64(len(entries)))
 	for _, entry := range entries {
-		dst = e.append(append(dst, entry.encodedKey...), s.elem, entry.value)
+		dst = e.append(append(dst, entry.encodedKey...), s.elem, entry.value, 1)
 	}
 	return dst
 }

@@ -230,6 +230,10 @@ func TestRestampReachesEveryStampOnce(t *testing.T) {
 	if numbers := shape[stamped]().AppendStamps(nil, unsafe.Pointer(&original)); !slices.Equal(numbers, []int{1, 1, 1, 1, 2, 1, 1, 1, 1}) {
 		t.Errorf("the stamps are %v", numbers)
 	}
+	nested := [][]model.Ticket{{{TS: stamp(4)}, {}}, nil, {{TS: stamp(2)}}}
+	if numbers := shape[[][]model.Ticket]().AppendStamps(nil, unsafe.Pointer(&nested)); !slices.Equal(numbers, []int{4, 0, 2}) {
+		t.Errorf("the stamps of slices are %v", numbers)
+	}
 	// From 128 on, the encodings of keys sort otherwise than their numbers.
 	key := shape[stamped]().AppendRestamped(nil, unsafe.Pointer(&original), func(n int) int { return n + 254 })
 	if !bytes.Equal(key, encoded(at(255))) {

@@ -31,6 +31,8 @@ type Shape struct {
 	// leaves are the parts of a value that are not structs, however deeply those nest.
 	// A stamp is one leaf. references are the leaves that assignment does not copy.
 	leaves, references []field
+	// program encodes a value.
+	program []instruction
 	// mayOverlap is whether a value may refer to more than one piece of memory.
 	mayOverlap bool
 	// inline is whether an interface holds the value itself, not a pointer to it.
@@ -82,6 +84,7 @@ func ShapeOf(t reflect.Type) *Shape {
 	}
 	for _, s := range fresh {
 		s.mayOverlap = s.countSpans() > 1
+		s.program = s.compile(nil, 0)
 		s.leaves = s.appendLeaves(nil, "", 0)
 		for _, leaf := range s.leaves {
 			if !leaf.shape.Flat() {

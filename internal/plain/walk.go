@@ -10,11 +10,33 @@ import (
 // AppendStamps appends the number of each stamp in the value at p, which must be
 // copyable. Equal values give equal lists. Only maps cost allocations.
 func (s *Shape) AppendStamps(dst []int, p unsafe.Pointer) []int {
+	if s.contents&(maps|interfaces|pointers) == 0 {
+		return s.appendStamps(dst, p, 1)
+	}
 	s.walk(p, stamps, func(leaf *Shape, at unsafe.Pointer) {
 		if leaf.isStamp {
 			dst = append(dst, (*clock.Reading)(at).Ticks())
 		}
 	})
+	return dst
+}
+
+// appendStamps is the quick way for count values that hold no references but slices.
+func (s *Shape) appendStamps(dst []int, first unsafe.Pointer, count int) []int {
+	for i := range uintptr(count) {
+		for _, in := range s.program {
+			if !in.shape.HasStamps() {
+				continue
+			}
+			at := unsafe.Add(first, i*s.size+in.offset)
+			if in.operation == encodeStamp {
+				dst = append(dst, (*clock.Reading)(at).Ticks())
+				continue
+			}
+			elements, length := in.shape.elements(at)
+			dst = in.shape.elem.appendStamps(dst, elements, length)
+		}
+	}
 	return dst
 }
 

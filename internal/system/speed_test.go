@@ -17,7 +17,7 @@ func BenchmarkNewStep(b *testing.B) {
 	}
 	var calls []system.Call
 	w, random := sys.Start(), rand.New(rand.NewPCG(1, 1))
-	for steps := w.Steps(nil, false); len(steps) > 0; steps = w.Steps(nil, false) {
+	for steps := w.Steps(false); len(steps) > 0; steps = w.Steps(false) {
 		step := steps[random.IntN(len(steps))]
 		calls = append(calls, w.Call(step))
 		if _, err := w.Do(step); err != nil {
