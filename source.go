@@ -8,6 +8,7 @@
 //   - cli: the whole command line for your own protocol.
 //   - counterexamples: the Trace of a violation, and its file.
 //   - counterexamples/draw: pictures of a trace.
+//   - lock: running a protocol as a real lock, in memory or over TCP.
 //   - properties/history: recording and checking the calls on a real lock.
 package dmxcheck
 
@@ -16,5 +17,5 @@ import "embed"
 // Source has the library and a starter, which "dmxcheck new" copies into each module
 // that it makes. It is machinery too.
 //
-//go:embed go.mod go.sum cli counterexamples explore internal model properties protocols examples/starter
+//go:embed go.mod go.sum cli counterexamples explore internal lock model properties protocols examples/starter
 var Source embed.FS

@@ -1,0 +1,67 @@
+package live
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// A Transport connects the nodes of one lock. Between two nodes it delivers each
+// packet once and in order, until it reports that the sender is lost.
+type Transport interface {
+	// Nodes is N, the number of nodes P1..PN.
+	Nodes() int
+	// Open connects one node. It refuses one that has run before, whose variables
+	// are gone, and one whose [Identity] is not that of the others.
+	Open(ctx context.Context, sys *system.System, self model.Node) (Link, error)
+}
+
+// A Link is one node's end of a [Transport].
+type Link interface {
+	// Start begins the deliveries.
+	Start(Receiver)
+	// Send never waits, and is called by one goroutine at a time.
+	Send(Packet) error
+	// Close tells the other nodes that this one is lost, after all that it has sent.
+	Close()
+}
+
+// A Receiver takes what a [Link] delivers, from any number of goroutines.
+type Receiver interface {
+	Receive(Packet)
+	// Stop says that the link can no longer keep its promise.
+	Stop(error)
+}
+
+// A Packet is a message of the protocol or, without a body, news of its sender.
+type Packet struct {
+	system.Message
+	// Past, on a causal network, counts for each pair of nodes the messages that
+	// were sent before this one or in its step.
+	Past []uint64
+	// Finished says that the sender will make no more requests.
+	Finished bool
+	// Lost says why nothing more will come from the sender.
+	Lost error
+}
+
+// Identity says in words what all the nodes of a lock must agree on.
+func Identity(sys *system.System) string {
+	p := sys.Protocol()
+	text := fmt.Sprintf("%s with N=%d", sys.About().Name, sys.Settings().Nodes)
+	options := p.ChangedOptions()
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		text += fmt.Sprintf(", %s=%s", name, options[name])
+	}
+	// A field that is not an option changes the protocol as much as one that is.
+	fields, _ := json.Marshal(p.WithoutOptions().Value().Interface())
+	vars, message := p.Types()
+	digest := sha256.Sum256(fmt.Appendf(fields, "%v %v %v %+v", p.Value().Type(), vars, message, sys.About()))
+	return fmt.Sprintf("%s (code %.4x)", text, digest)
+}
