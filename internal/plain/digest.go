@@ -23,21 +23,21 @@ func (s *Shape) Digest(p unsafe.Pointer) uint64 {
 	return direct + d.indirect
 }
 
-// Variables returns the name, shape and place of each field of the struct that the value at p
-// is or leads to. Any other value is one variable without a name.
-func (s *Shape) Variables(p unsafe.Pointer) (variables []Variable) {
+// Parts returns the name, shape and place of each field of the struct that the value at p
+// is or leads to. Any other value is one part without a name.
+func (s *Shape) Parts(p unsafe.Pointer) (parts []Part) {
 	s, p = s.concrete(p)
 	if s.kind != reflect.Struct {
-		return []Variable{{"", s, p}}
+		return []Part{{"", s, p}}
 	}
 	for _, f := range s.fields {
-		variables = append(variables, Variable{f.name, f.shape, unsafe.Add(p, f.offset)})
+		parts = append(parts, Part{f.name, f.shape, unsafe.Add(p, f.offset)})
 	}
-	return variables
+	return parts
 }
 
-// A Variable is a named value in memory.
-type Variable struct {
+// A Part is a named value in memory.
+type Part struct {
 	Name  string
 	Shape *Shape
 	At    unsafe.Pointer

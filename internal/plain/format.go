@@ -3,7 +3,6 @@ package plain
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -18,32 +17,9 @@ type Field struct {
 	IsZero      bool
 }
 
-// Fields prints each field of the struct at p, and in place of an embedded struct, its
-// fields. Any other value is one field named "value".
-func (s *Shape) Fields(p unsafe.Pointer) (fields []Field) {
-	s, p = s.concrete(p)
-	own := s.ownFields(p)
-	for i, f := range own {
-		if len(own) != len(s.fields) || !s.typ.Field(i).Anonymous || !s.fields[i].shape.printsByField() {
-			fields = append(fields, f)
-			continue
-		}
-		for _, inner := range s.fields[i].shape.Fields(unsafe.Add(p, s.fields[i].offset)) {
-			taken := func(other Field) bool { return other.Name == inner.Name }
-			if slices.ContainsFunc(own, taken) || slices.ContainsFunc(fields, taken) {
-				inner.Name = f.Name + "." + inner.Name
-			}
-			fields = append(fields, inner)
-		}
-	}
-	return fields
-}
-
-func (s *Shape) printsByField() bool {
-	return s.kind == reflect.Struct && !s.isStamp && !s.isStringer()
-}
-
-func (s *Shape) ownFields(p unsafe.Pointer) []Field {
+// Fields prints each field of the struct at p. Any other value is one field
+// named "value".
+func (s *Shape) Fields(p unsafe.Pointer) []Field {
 	s, p = s.concrete(p)
 	if s.kind != reflect.Struct || s.isStringer() && !s.hasExportedField() {
 		return []Field{{"value", s.Format(p), s.at(p).IsZero()}}
@@ -74,7 +50,7 @@ func (s *Shape) Headline(p unsafe.Pointer) string {
 	if s.kind != reflect.Struct || s.isStringer() {
 		return strings.Trim(s.Format(p), `"`)
 	}
-	fields := s.ownFields(p)
+	fields := s.Fields(p)
 	words := []string{strings.ToUpper(s.typ.Name())}
 	if len(fields) > 0 && (fields[0].Name == "kind" || fields[0].Name == "type") {
 		words[0], fields = strings.Trim(fields[0].Value, `"`), fields[1:]
@@ -121,7 +97,7 @@ func (s *Shape) Format(p unsafe.Pointer) string {
 			parts = append(parts, s.key.Format(entry.key)+":"+s.elem.Format(entry.value))
 		}
 	case reflect.Struct:
-		for _, f := range s.ownFields(p) {
+		for _, f := range s.Fields(p) {
 			parts = append(parts, f.Name+":"+f.Value)
 		}
 	default:

@@ -292,22 +292,6 @@ func TestHeadline(t *testing.T) {
 	}
 }
 
-func TestEmbeddedFieldsAreListedInPlace(t *testing.T) {
-	type voter struct{ Votes, Round int }
-	type state struct {
-		voter
-		model.Set
-		Round int
-	}
-	var got []string
-	for _, f := range shape[state]().Fields(unsafe.Pointer(&state{voter{1, 2}, model.SetOf(1), 3})) {
-		got = append(got, f.Name+"="+f.Value)
-	}
-	if want := []string{"votes=1", "voter.round=2", "set={P1}", "round=3"}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
 func TestADigestSeesEveryWrite(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		v := drawTree(t, 2)

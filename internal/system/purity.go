@@ -11,15 +11,15 @@ import (
 // its state or message points to. All nodes and all runs share those, so it must not change them.
 
 // protocolFields are those that a step could change.
-func (st *Stepper) protocolFields() []plain.Variable {
+func (st *Stepper) protocolFields() []plain.Part {
 	if st.fields != nil {
 		return st.fields
 	}
-	st.fields = []plain.Variable{}
+	st.fields = []plain.Part{}
 	value := st.sys.protocol.value
 	variable := reflect.New(value.Type())
 	variable.Elem().Set(value)
-	for _, field := range plain.ShapeOf(value.Type()).Variables(variable.UnsafePointer()) {
+	for _, field := range plain.ShapeOf(value.Type()).Parts(variable.UnsafePointer()) {
 		if value.Kind() == reflect.Pointer || !field.Shape.Flat() {
 			st.fields = append(st.fields, field)
 		}
@@ -28,7 +28,7 @@ func (st *Stepper) protocolFields() []plain.Variable {
 }
 
 func (st *Stepper) fieldsMayHoldMaps() bool {
-	return slices.ContainsFunc(st.fields, func(field plain.Variable) bool { return field.Shape.MayHoldMaps() })
+	return slices.ContainsFunc(st.fields, func(field plain.Part) bool { return field.Shape.MayHoldMaps() })
 }
 
 func (c *Call) digestExternals() (sum uint64) {

@@ -34,7 +34,7 @@ type verifier struct {
 	stamps                         []int
 
 	// fields are the protocol's, and digests theirs before the step.
-	fields  []plain.Variable
+	fields  []plain.Part
 	digests []uint64
 }
 
