@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/explore"
+	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
@@ -28,8 +28,8 @@ func checkCommand() command {
 	}
 }
 
-// A question is the flags that say what to search for, and in what.
-type question struct {
+// questionFlags say what to search for, and in what.
+type questionFlags struct {
 	*settingsFlags
 	properties []string
 	reduce     bool
@@ -38,8 +38,8 @@ type question struct {
 	doubts []string
 }
 
-func (s *session) questionFlags(flags *flag.FlagSet) *question {
-	q := &question{settingsFlags: s.settingsFlags(flags, "1, then more while a small budget of states lasts")}
+func (s *session) questionFlags(flags *flag.FlagSet) *questionFlags {
+	q := &questionFlags{settingsFlags: s.settingsFlags(flags, "any number, or as many as a small effort proves")}
 	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check (default: mutex,deadlock,starvation,fifo and the protocol's invariants)")
 	textFlag(flags, &q.find, "find", "instead of properties, ask whether `EXPR` can ever be true, as in 'P1.phase == \"idle\" && len(P1.inbox) > 1'")
 	flags.BoolVar(&q.reduce, "reduce", true, "-reduce=false visits every state, even those that cannot change a verdict")
@@ -47,7 +47,7 @@ func (s *session) questionFlags(flags *flag.FlagSet) *question {
 }
 
 // plan returns the search that answers the question.
-func (q *question) plan() (system.Protocol, []explore.Option, error) {
+func (q *questionFlags) plan() (system.Protocol, []explore.Option, error) {
 	p, settings, err := q.resolve()
 	if err == nil && q.find != "" {
 		p, err = q.addFind(p, settings)
@@ -59,7 +59,7 @@ func (q *question) plan() (system.Protocol, []explore.Option, error) {
 	if !q.reduce {
 		options = append(options, explore.Unreduced())
 	}
-	_, chosen, err := explore.Resolve(p, options...)
+	_, chosen, err := question.Resolve(p, options...)
 	if err == nil {
 		err = q.checkPrompts(chosen)
 	}
@@ -69,7 +69,7 @@ func (q *question) plan() (system.Protocol, []explore.Option, error) {
 // A check is the main command.
 type check struct {
 	*session
-	question               *question
+	question               *questionFlags
 	mode                   *modeFlags
 	limits                 *limits
 	out                    *string
@@ -100,10 +100,7 @@ func (c *check) run([]string) (status, error) {
 		return 0, err
 	}
 
-	found := findings{
-		Report: report, interrupted: c.ctx.Err() != nil, timedOut: errors.Is(ctx.Err(), context.DeadlineExceeded),
-		saved: c.saveAll(report), find: c.question.find,
-	}
+	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report), find: c.question.find}
 	c.question.warnOfSlips(report)
 	if c.json {
 		c.writeJSON(found.asJSON())
@@ -116,7 +113,7 @@ func (c *check) run([]string) (status, error) {
 // findings are a report, and what the command line knows beside it.
 type findings struct {
 	*explore.Report
-	interrupted, timedOut bool
+	interrupted bool
 	// saved has the path of each property's trace, unless it could not be written.
 	saved map[string]string
 	// find is the expression of -find, if that was the question.
@@ -127,15 +124,10 @@ func (f findings) status() status {
 	switch {
 	case f.Has(explore.Violated):
 		return exitViolated
-	case f.Has(explore.Incomplete) || f.interrupted || f.deepeningTimedOut():
+	case f.StoppedEarly() || f.interrupted:
 		return exitStopped
 	}
 	return exitOK
-}
-
-// deepeningTimedOut reports whether a faster machine might have found more, though each property has a verdict.
-func (f findings) deepeningTimedOut() bool {
-	return f.timedOut && len(f.Settings.Rounds) == 0 && f.Has(explore.Holds)
 }
 
 // saveAll complains once, however many traces cannot be written.

@@ -64,7 +64,7 @@ func TestJSON(t *testing.T) {
 		"protocol": "barge", "warnings": [],
 		"settings": {"nodes": 2, "requesters": ["P1", "P2"], "rounds": "1", "network": "unordered"},
 		"results": [
-			{"property": "deadlock", "verdict": "holds", "rounds": "1", "states": 9, "reduced": false},
+			{"property": "deadlock", "verdict": "holds", "rounds": "1", "method": "every-state", "states": 9, "reduced": false},
 			{"property": "mutex", "verdict": "violated", "rounds": "1", "states": 5, "reduced": false, "steps": 2, "shortest": true,
 			 "explanation": ["P1 and P2 are in the critical section together: P1 since step 1 and P2 since step 2."],
 			 "trace": "dmxcheck-traces/barge-n2-mutex.json"}
@@ -125,22 +125,23 @@ func TestInterruptEndsAReadThatNeverWould(t *testing.T) {
 }
 
 func TestRemediesFollowTheLimit(t *testing.T) {
-	for _, reached := range []bool{false, true} {
-		result := explore.Result{Stopped: "the field memory of P1, a time limit, keeps growing", OutOfMemory: reached}
-		advice := strings.Join(remedies(findings{Report: &explore.Report{Results: []explore.Result{result}}, timedOut: reached}), "; ")
-		if strings.Contains(advice, "-max-mem") != reached || strings.Contains(advice, "-timeout") != reached {
-			t.Errorf("limits reached: %v, but the advice is %s", reached, advice)
+	for want, result := range map[string]explore.Result{
+		"-max-mem": {OutOfMemory: true},
+		"-timeout": {OutOfTime: true},
+		"Within":   {OutOfMemory: true, OutOfTime: true, Endless: true},
+	} {
+		result.Verdict = explore.Incomplete
+		advice := remedies(&explore.Report{Results: []explore.Result{result}})
+		if len(advice) != 2 || !strings.Contains(advice[0], want) {
+			t.Errorf("the advice on %+v is %q, want only %s and a random search", result, advice, want)
 		}
 	}
 }
 
-func TestATimeoutThatEndsTheDeepeningIsNoSuccess(t *testing.T) {
-	f := findings{Report: &explore.Report{Results: []explore.Result{{Verdict: explore.Holds}}}, timedOut: true}
-	if wantParts(t, strings.Join(notes(f), "\n"), "time limit"); f.status() != exitStopped {
-		t.Errorf("exit %d, want 3", f.status())
-	}
-	if f.Settings.Rounds = (model.Rounds{1}); f.status() != exitOK {
-		t.Errorf("with all proved that was asked: exit %d, want 0", f.status())
+func TestALimitThatEndsTheDeepeningIsNoSuccess(t *testing.T) {
+	result := explore.Result{Verdict: explore.Holds, Stopped: "the time limit was reached"}
+	if got := (findings{Report: &explore.Report{Results: []explore.Result{result}}}).status(); got != exitStopped {
+		t.Errorf("exit %d, want 3", got)
 	}
 }
 

@@ -6,16 +6,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"unicode"
-
-	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/dmxcheck/dmxcheck/internal/version"
 )
-
-// pageWidth is where prose is wrapped.
-const pageWidth = 96
 
 func helpCommand() command {
 	return command{
@@ -108,12 +102,4 @@ func (s *session) writeFlags(title string, flags []*flag.Flag) {
 		value, usage := flag.UnquoteUsage(f)
 		s.paragraph(fmt.Sprintf("  %-19s ", "-"+f.Name+" "+value), usage)
 	}
-}
-
-func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
-
-// hang wraps text to the right of a label.
-func hang(label, text string) string {
-	wrapped := wordwrap.WrapString(text, uint(max(pageWidth-len(label), pageWidth/2)))
-	return label + strings.ReplaceAll(wrapped, "\n", "\n"+strings.Repeat(" ", len(label)))
 }

@@ -144,14 +144,7 @@ func (s *session) writeAnswer(c Check, report *explore.Report) {
 
 // evidence says what a search covered, or what it found.
 func evidence(r explore.Result, withName, withRounds bool) (words string) {
-	switch {
-	case r.Verdict == explore.Holds:
-		words = "proved, by a complete search of " + counted(r.States, "state")
-	case r.Trace == nil:
-		words = fmt.Sprintf("%s after %s: %s", r.Verdict, counted(r.States, "state"), r.Stopped)
-	default:
-		words = happens(r.Trace)
-	}
+	words = r.Evidence()
 	if withRounds {
 		words += " (" + r.Rounds.String() + ")"
 	}

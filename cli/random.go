@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/dmxcheck/dmxcheck/explore"
 )
 
@@ -57,15 +55,6 @@ func (m *modeFlags) options() ([]explore.Option, error) {
 		return nil, refuse(m.flags, "without -mode random", "seed", "runs", "shard")
 	}
 	return append(m.random, explore.Random()), refuse(m.flags, "with -mode random, which stores no states", "reduce", "max-mem")
-}
-
-// describeSample is all that it takes to make the same runs again.
-func describeSample(s *explore.Sample) string {
-	line := fmt.Sprintf("random search: seed %d, %s runs", s.Seed, humanize.Comma(s.Runs))
-	if s.Shards > 1 {
-		line += fmt.Sprintf(", shard %d/%d", s.Shard, s.Shards)
-	}
-	return line
 }
 
 type sampleJSON struct {

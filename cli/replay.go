@@ -11,6 +11,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
@@ -64,7 +65,7 @@ func (r *replay) typed(script tracing.Script) (status, error) {
 	if err = cmp.Or(refuse(r.settings.flags, "on typed steps, which have to be run", "show"), err); err != nil {
 		return 0, err
 	}
-	sys, judged, err := explore.Resolve(p, explore.Settings(settings), explore.Properties(r.properties...))
+	sys, judged, err := question.Resolve(p, explore.Settings(settings), explore.Properties(r.properties...))
 	if err != nil {
 		return 0, err
 	}

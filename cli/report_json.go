@@ -35,10 +35,13 @@ type resultJSON struct {
 	Property string          `json:"property"`
 	Verdict  explore.Verdict `json:"verdict"`
 	Rounds   model.Rounds    `json:"rounds"`
+	Method   explore.Method  `json:"method,omitempty"`
 	States   int64           `json:"states"`
+	Views    int64           `json:"views,omitempty"`
 	Runs     int64           `json:"runs,omitempty"`
 	Reduced  bool            `json:"reduced"`
 	Stopped  string          `json:"stopped,omitempty"`
+	Endless  bool            `json:"endless,omitempty"`
 	*traceJSON
 }
 
@@ -74,7 +77,8 @@ func (f findings) asJSON() reportJSON {
 	}
 	for _, r := range f.Results {
 		report.Results = append(report.Results, resultJSON{
-			Property: r.Property, Verdict: r.Verdict, Rounds: r.Rounds, States: r.States, Runs: r.Runs, Reduced: r.Reduced, Stopped: r.Stopped,
+			Property: r.Property, Verdict: r.Verdict, Rounds: r.Rounds, Method: r.Method,
+			States: r.States, Views: r.Views, Runs: r.Runs, Reduced: r.Reduced, Stopped: r.Stopped, Endless: r.Endless,
 			traceJSON: traceAsJSON(r.Trace, f.saved[r.Property]),
 		})
 	}

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/tracefile"
@@ -64,18 +62,6 @@ func (s *session) writeTrace(t *counterexamples.Trace, path string) {
 		s.printf("\n")
 		s.writeSaved(path)
 	}
-}
-
-// happens words the length of a trace that answers a question.
-func happens(t *counterexamples.Trace) string {
-	words := "it happens in " + english.Plural(len(t.Steps), "step", "")
-	switch {
-	case len(t.Steps) == 0:
-		return "it is so at the start"
-	case t.Shortest:
-		return words + ", and in no fewer"
-	}
-	return words
 }
 
 func (s *session) writeSaved(path string) {

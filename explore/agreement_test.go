@@ -15,7 +15,7 @@ import (
 )
 
 // noGlance makes even a small system go through the searches meant for large ones.
-func noGlance(p *plan) { p.glance = 1 }
+func noGlance(p *plan) { p.glanceStates = 1 }
 
 // agree holds every way of checking a property to the reference explorer.
 func agree(t rapid.TB, sys *system.System, property properties.Property, g *reference.Graph) {

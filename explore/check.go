@@ -20,7 +20,8 @@ import (
 const maxWorkers = 1024
 
 // Check judges each property of a protocol. If ctx ends first, the report has
-// what is known so far. The error is about the options, or is a [*MistakeError].
+// what is known so far; if it has a deadline, the properties share the time.
+// The error is about the options, or is a [*MistakeError].
 func Check[S, M any](ctx context.Context, p model.Protocol[S, M], options ...Option) (*Report, error) {
 	return Run(ctx, system.Of(p), options...)
 }
@@ -37,7 +38,7 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 		return nil, err
 	}
 
-	sys, chosen, err := Resolve(p, options...)
+	sys, chosen, err := plan.Resolve(p)
 	if err != nil {
 		return nil, err
 	}
@@ -49,35 +50,41 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 	if err := search(ctx, sys, chosen, report); err != nil {
 		return nil, err
 	}
+	for i, property := range chosen {
+		if property.Rule != nil {
+			report.Results[i].find = property.Rule.Find
+		}
+	}
 	return report, nil
 }
 
 // newReport says what is assumed, and has no results yet.
 func newReport(sys *system.System) *Report {
 	p := sys.Protocol()
-	report := &Report{Protocol: sys.About().Name, Options: p.ChangedOptions(), Settings: sys.Settings(), Warnings: sys.Warnings()}
+	report := &Report{
+		Protocol: sys.About().Name,
+		Options:  p.ChangedOptions(),
+		Settings: sys.Settings(),
+		Warnings: sys.Warnings(),
+	}
 	for _, bound := range properties.Bounds(p) {
 		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))
 	}
 	return report
 }
 
-// Resolve returns what [Run] would search, and for which properties. It is machinery
-// for exploretest and the command line, and may change in any release.
-func Resolve(p system.Protocol, options ...Option) (*system.System, []properties.Property, error) {
-	plan := planOf(options)
-	sys, err := system.New(p.WithRules(plan.rules...), plan.settings)
-	if err != nil {
-		return nil, nil, err
-	}
-	chosen, err := properties.Select(sys.Protocol(), plan.properties...)
-	return sys, chosen, err
-}
-
 func planOf(options []Option) plan {
-	plan := plan{settings: model.Settings{Nodes: 3}, glance: glanceBudget}
+	plan := plan{glanceStates: glanceBudget}
+	plan.SetDefaults()
 	for _, option := range options {
 		option(&plan)
 	}
 	return plan
+}
+
+// withRounds returns the same system with another bound on requests.
+func withRounds(sys *system.System, rounds ...int) (*system.System, error) {
+	settings := sys.Settings()
+	settings.Rounds = rounds
+	return system.New(sys.Protocol(), settings)
 }

@@ -65,7 +65,7 @@ func Measure[S, M any](ctx context.Context, p model.Protocol[S, M], options ...O
 // RunCosts is [Measure] for a protocol that is chosen at run time.
 func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs, error) {
 	plan := planOf(options)
-	sys, chosen, err := Resolve(p, options...)
+	sys, chosen, err := plan.Resolve(p)
 	switch {
 	case err != nil:
 		return nil, err
@@ -73,7 +73,7 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 		return nil, errors.New("costs are measured without random search, counts of steps or progress reports")
 	case plan.costBudget < 0:
 		return nil, errors.New("the budget of states cannot be negative")
-	case plan.settings.Faults != model.Faults{}:
+	case plan.Settings.Faults != model.Faults{}:
 		return nil, errors.New("costs are measured without faults")
 	case sys.Unbounded():
 		return nil, errors.New("messages per entry need a finite number of rounds; without one, overtaking is measured for unbounded rounds")
@@ -82,7 +82,7 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 	if plan.maxMemory <= 0 {
 		plan.maxMemory = usableMemory()
 	}
-	c := &Costs{Verdicts: newReport(sys), OvertakenRounds: plan.settings.Rounds}
+	c := &Costs{Verdicts: newReport(sys), OvertakenRounds: plan.Settings.Rounds}
 	if len(c.OvertakenRounds) == 0 {
 		c.OvertakenRounds = model.Rounds{model.Unbounded}
 	}
@@ -99,28 +99,30 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 			return nil, err
 		}
 	}
-	if c.Verdicts.Results, c.Verdicts.Entered, err = plan.judgeWithinBudget(ctx, sys, chosen); err != nil {
-		return nil, err
-	}
-	return c, nil
+	return c, plan.judgeWithinBudget(ctx, sys, chosen, c.Verdicts)
 }
 
 // proofsPerCost is how many more states a proof gets than a cost: they are cheaper.
 const proofsPerCost = 4
 
-func (p *plan) judgeWithinBudget(ctx context.Context, sys *system.System, chosen []properties.Property) ([]Result, bool, error) {
-	proofs, err := (&exhaustive{plan: p}).prove(ctx, sys, chosen, proofsPerCost*int64(p.costBudget))
+func (p *plan) judgeWithinBudget(ctx context.Context, sys *system.System, chosen []properties.Property, to *Report) error {
+	x, err := p.newExhaustive(sys, chosen)
 	if err != nil {
-		return nil, false, err
+		return err
 	}
-	return proofs.results, proofs.entered, nil
+	for _, g := range x.groups {
+		g.findings, err = g.judge(ctx, g.sys, g.goals(), proofsPerCost*int64(p.costBudget))
+		if err != nil {
+			return err
+		}
+	}
+	x.fill(to, chosen)
+	return nil
 }
 
 // measurePart returns the costs so far, with what one search adds to them.
 func measurePart(ctx context.Context, base *system.System, rounds model.Rounds, soFar Costs, measure func(context.Context, *system.System, *Costs) error) (*Costs, error) {
-	settings := base.Settings()
-	settings.Rounds = rounds
-	sys, err := system.New(base.Protocol(), settings)
+	sys, err := withRounds(base, rounds...)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +131,7 @@ func measurePart(ctx context.Context, base *system.System, rounds model.Rounds, 
 		return &c, measure(ctx, sys, &c)
 	})
 	if errors.Is(err, costs.ErrFaulty) || errors.As(err, new(*system.Mistake)) { // a check shows the way to it
-		_, traced := Run(ctx, sys.Protocol(), Settings(settings), Properties(properties.Mutex))
+		_, traced := Run(ctx, sys.Protocol(), Settings(sys.Settings()), Properties(properties.Mutex))
 		err = cmp.Or(traced, err)
 	}
 	return c, err

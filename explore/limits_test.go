@@ -65,17 +65,6 @@ func TestWorkersHandBackToAReductionThatPays(t *testing.T) {
 	}
 }
 
-func TestDeepeningReportsTheBoundOfEachVerdict(t *testing.T) {
-	report, err := Check(t.Context(), protocols.Voting{Election: protocols.Election{Release: "voters"}}, Requesters(1, 2), Properties("mutex", "fifo", "voting-quiz"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	mutex, fifo, quiz := report.Results[0], report.Results[1], report.Results[2]
-	if mutex.Verdict != Holds || mutex.Rounds[0] < 2 || fifo.Verdict != Violated || fifo.Rounds[0] != 1 || quiz.Verdict != Violated || quiz.Rounds[0] != 2 {
-		t.Errorf("got %+v", report.Results)
-	}
-}
-
 func TestCoverageCountsEveryStep(t *testing.T) {
 	c := run(t, "-proto ricart-agrawala -n 3", CountSteps()).Coverage
 	// SPIN and Rumur count 14,644 transitions between the 4,522 states.

@@ -1,12 +1,17 @@
 package explore
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/explore/internal/random"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
@@ -19,31 +24,36 @@ const (
 	scoutRuns  = 64
 )
 
-const untraced = "something does go wrong, but no trace of it was found: "
-
 func (p *prover) scout() error {
-	goals := p.open(func(properties.Property) bool { return true })
-	if len(goals) == 0 || p.budget > 0 || p.sys.Settings().Nodes < scoutNodes {
+	if p.budget > 0 || p.sys.Settings().Nodes < scoutNodes {
+		return nil
+	}
+	goals := p.open()
+	if err := p.sample(scoutRuns); err != nil {
+		return err
+	}
+	return p.shorten(goals)
+}
+
+// sample looks for violations of the open properties in a few random runs, which are
+// the same every time.
+func (p *prover) sample(runs int64) error {
+	goals := p.open()
+	if len(goals) == 0 {
 		return nil
 	}
 	p.closeEngine()
-	s := newSampling(p.sys, goals, Sample{Seed: 1, Runs: scoutRuns, Shard: 1, Shards: 1}, random.Plan{Workers: 1})
+	p.announce("trying random runs for", goals)
+	s := newSampling(p.sys, goals, Sample{Seed: 1, Runs: runs, Shard: 1, Shards: 1}, random.Plan{Workers: p.workers})
 	if err := s.run(p.ctx, new(atomic.Pointer[sampling])); err != nil {
 		return err
 	}
+	for _, search := range s.searches {
+		p.entered = p.entered || search.Total.Entries > 0
+	}
 	for _, goal := range goals {
-		found, ok := s.results[goal.Name]
-		if !ok {
-			continue
-		}
-		r, watch := p.result(goal), engine.Plain
-		if r.Verdict, r.Trace = Violated, found.Trace; goal.Name == properties.FIFO {
-			watch = engine.Causes
-		}
-		if r.Trace.Cycle == 0 {
-			if err := p.shorten(watch, []properties.Property{goal}); err != nil {
-				return err
-			}
+		if found, ok := s.results[goal.Name]; ok {
+			p.conclude(goal, Result{Verdict: Violated, Trace: found.Trace, States: p.finding(goal).States})
 		}
 	}
 	return nil
@@ -51,41 +61,84 @@ func (p *prover) scout() error {
 
 // locate finds traces for violations that a fast search has met: first by that
 // search, in case the shortest are out of reach.
-func (p *prover) locate(watch engine.Watch, goals []properties.Property, fast search) error {
+func (p *prover) locate(goals []properties.Property, fast search, meeting engine.Outcome) error {
 	for _, goal := range goals {
-		p.closeEngine() // what it learned in a race that was cut short differs from run to run
-		o, err := p.search("tracing a violation of", watch, fast, engine.Query{Goals: []properties.Property{goal}, Paths: true})
-		if run := o.Found[goal.Name]; err == nil && run != nil {
-			run.Run = tracing.Shrink(p.ctx, p.sys, goal, run.Run)
-			err = p.violated(goal, *run)
+		if err := p.retrace(goal, fast, meeting); err != nil {
+			return err
 		}
+	}
+	return p.shorten(goals)
+}
+
+// retrace runs a fast search again, on one core and with paths. A limit may end that too,
+// but the verdict stands: the first search has met the violation.
+func (p *prover) retrace(goal properties.Property, fast search, meeting engine.Outcome) error {
+	p.closeEngine() // what it learned in a race that was cut short differs from run to run
+	goals := []properties.Property{goal}
+	o, err := p.search("tracing a violation of", watchFor(goals), fast, engine.Query{Goals: goals, Paths: true})
+	if err != nil {
+		return err
+	}
+	first, violated := meeting.Found[goal.Name]
+	if run := cmp.Or(o.Found[goal.Name], first); run != nil {
+		run.Run = p.shrink(goal, run.Run)
+		return p.violated(goal, *run)
+	}
+	switch {
+	case o.Complete:
+		return errNotRepeatable
+	case !violated:
+		return fmt.Errorf("the protocol's code fails in some step, but %s before the way there was found",
+			p.stoppedBy(o.Stopped).Stopped)
+	}
+	r := p.stoppedBy(o.Stopped)
+	r.Verdict = Violated
+	r.States = meeting.States
+	p.conclude(goal, r)
+	return nil
+}
+
+// shrink gets a moment for its work even if the check must stop.
+func (p *prover) shrink(goal properties.Property, run tracing.Run) tracing.Run {
+	ctx := p.ctx
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), shrinkGrace)
+		defer cancel()
+	}
+	return tracing.Shrink(ctx, p.sys, goal, run)
+}
+
+// shorten looks for the shortest traces of those properties that are known to be violated.
+func (p *prover) shorten(goals []properties.Property) error {
+	goals = slices.DeleteFunc(slices.Clone(goals), func(goal properties.Property) bool {
+		f := p.finding(goal)
+		return f.Verdict != Violated || f.Trace != nil && f.Trace.Cycle > 0
+	})
+	length := func(goal properties.Property) int { return steps(p.finding(goal).Trace) }
+	// The length to beat decides when a search gives up, so only equal ones share a search.
+	for _, alike := range prose.Group(goals, func(a, b properties.Property) bool { return length(a) == length(b) }) {
+		q := engine.Query{Goals: alike, Within: length(alike[0])}
+		if q.Within > 0 {
+			q.Budget = p.atMost(shortestBudget)
+		}
+		o, err := p.nearest(q)
 		if err != nil {
 			return err
 		}
-	}
-	return p.shorten(watch, goals)
-}
-
-// shorten looks for the shortest traces of properties that are known to be violated.
-func (p *prover) shorten(watch engine.Watch, goals []properties.Property) error {
-	q := engine.Query{Goals: goals}
-	if !slices.ContainsFunc(goals, func(g properties.Property) bool { return p.result(g).Trace == nil }) {
-		q.Budget = shortestBudget
-		for _, goal := range goals {
-			q.Within = max(q.Within, len(p.result(goal).Trace.Steps))
-		}
-	}
-	o, err := p.nearest(watch, q)
-	for _, goal := range goals {
-		switch r := p.result(goal); {
-		case err != nil:
-			return err
-		case r.Verdict == "":
-			p.incomplete(goal, o)
-			r.Stopped = untraced + r.Stopped
-		case r.Trace != nil && goal.Name != properties.Starvation && len(r.Trace.Steps) <= o.Depth+1:
-			r.Trace.Shortest = true
+		for _, goal := range alike {
+			trace := p.finding(goal).Trace
+			if trace != nil && !goal.Observes.Has(properties.Cycles) && len(trace.Steps) <= o.Depth+1 {
+				trace.Shortest = true
+			}
 		}
 	}
 	return nil
+}
+
+func steps(t *counterexamples.Trace) int {
+	if t == nil {
+		return 0
+	}
+	return len(t.Steps)
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -9,50 +10,51 @@ import (
 type Option func(*plan)
 
 type plan struct {
-	settings   model.Settings
-	properties []string
-	rules      []system.Rule
+	question.Question
 
-	workers   int
-	maxMemory int64
-	noReduce  bool
-	glance    int64 // tests lower it, to reach the other searches
-	tally     bool
-	progress  func(Progress)
-	random    randomPlan
+	workers      int
+	maxMemory    int64
+	noReduce     bool
+	glanceStates int64 // tests lower it, to reach the other searches
+	tally        bool
+	progress     func(Progress)
+	random       randomPlan
 
 	costBudget int
 }
 
 // Settings sets all the bounds and assumptions at once.
-func Settings(s model.Settings) Option { return func(p *plan) { p.settings = s } }
+func Settings(s model.Settings) Option { return func(p *plan) { p.Settings = s } }
 
 // Nodes sets N. The default is 3.
-func Nodes(n int) Option { return func(p *plan) { p.settings.Nodes = n } }
+func Nodes(n int) Option { return func(p *plan) { p.Settings.Nodes = n } }
 
-// Requesters lets only these nodes request.
-func Requesters(nodes ...model.Node) Option { return func(p *plan) { p.settings.Requesters = nodes } }
+// Requesters lets only these nodes request. There must be at least one.
+func Requesters(nodes ...model.Node) Option {
+	return func(p *plan) { p.Settings.Requesters = append([]model.Node{}, nodes...) }
+}
 
 // Rounds sets how often nodes may request: one number for all or one for each
 // requester, any of which may be [model.Unbounded]. By default an exhaustive
-// search proves one round, and then goes deeper while a small budget lasts.
-func Rounds(rounds ...int) Option { return func(p *plan) { p.settings.Rounds = rounds } }
+// search proves any number of requests if a small effort can, and otherwise as many
+// rounds as fit; it then also looks for violations beyond those.
+func Rounds(rounds ...int) Option { return func(p *plan) { p.Settings.Rounds = rounds } }
 
 // Network replaces the network that the protocol declares.
-func Network(n model.Network) Option { return func(p *plan) { p.settings.Network = n } }
+func Network(n model.Network) Option { return func(p *plan) { p.Settings.Network = n } }
 
 // Faults sets the most that one run may suffer. The default is none.
-func Faults(f model.Faults) Option { return func(p *plan) { p.settings.Faults = f } }
+func Faults(f model.Faults) Option { return func(p *plan) { p.Settings.Faults = f } }
 
 // Properties names what to check. The default is mutex, deadlock, starvation,
 // fifo, the protocol's invariants, and all that [Rules] adds.
-func Properties(names ...string) Option { return func(p *plan) { p.properties = names } }
+func Properties(names ...string) Option { return func(p *plan) { p.Properties = names } }
 
 // Rules adds invariants, scenarios and bounds to those of the protocol.
 func Rules[S, M any](rules ...model.Rule[S, M]) Option {
 	return func(p *plan) {
 		for _, rule := range rules {
-			p.rules = append(p.rules, system.RuleOf(rule))
+			p.Rules = append(p.Rules, system.RuleOf(rule))
 		}
 	}
 }

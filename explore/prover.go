@@ -9,57 +9,64 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
-// A prover judges properties for one number of rounds. What it does, and in which
+// A prover judges a group's properties in one system. What it does, and in which
 // order, is in strategy.go; here is its bookkeeping.
 type prover struct {
-	*exhaustive
+	*plan
+	group *group
 	ctx   context.Context
 	sys   *system.System
-	meter *engine.Meter
-	// budget, unless 0, is how many states the proofs may spend.
-	budget, spent int64
+	meter *limits.Meter
+	// budget, unless 0, is how many states each proof may visit.
+	budget int64
 
-	chosen  []properties.Property
-	results []Result
-	// depths has, for each property, the number of steps known to be free of violations.
-	depths  []int
-	entered bool
+	findings []finding
+	entered  bool
 
 	engine *engine.Engine
 	watch  engine.Watch
 }
 
-// prove returns a prover that has its results.
-func (x *exhaustive) prove(ctx context.Context, sys *system.System, chosen []properties.Property, budget int64) (*prover, error) {
-	attempt := func(ctx context.Context) (*prover, error) {
+// attempt returns what is known once a prover has done some jobs.
+func (g *group) attempt(
+	ctx context.Context, sys *system.System, known []finding, budget int64, jobs ...func(*prover) error,
+) ([]finding, error) {
+	// A guard may abandon this and call it again, so it changes only its own copy.
+	run := func(ctx context.Context) (*prover, error) {
+		ctx = g.turn.Pausing(ctx)
 		p := &prover{
-			exhaustive: x, ctx: ctx, sys: sys, meter: engine.NewMeter(ctx, x.maxMemory), budget: budget,
-			chosen: chosen, depths: make([]int, len(chosen)),
-		}
-		for _, property := range chosen {
-			p.results = append(p.results, Result{Property: property.Name, Says: property.Says, Rounds: sys.Settings().Rounds})
+			plan: g.plan, group: g, ctx: ctx, sys: sys, meter: limits.NewMeter(ctx, g.maxMemory),
+			budget: budget, findings: slices.Clone(known),
 		}
 		defer p.closeEngine()
-		return p, p.run()
+		for _, job := range jobs {
+			if err := job(p); err != nil {
+				return nil, err
+			}
+		}
+		return p, nil
 	}
-	p, err := system.Guard(ctx, sys, attempt)
+	p, err := system.Guard(ctx, sys, run)
 	// A step that an audit found erratic fails from now on, so another search leads to it.
 	if erratic, ok := errors.AsType[*system.Mistake](err); ok {
-		if _, err = system.Guard(ctx, sys, attempt); !errors.As(err, new(*MistakeError)) {
+		_, err = system.Guard(ctx, sys, run)
+		if !errors.As(err, new(*MistakeError)) {
 			err = erratic
 		}
 	}
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	g.entered = g.entered || p.entered
+	return p.findings, nil
 }
 
 // use makes p.engine one with the given watch.
@@ -73,13 +80,14 @@ func (p *prover) use(watch engine.Watch) (err error) {
 }
 
 func (p *prover) closeEngine() {
-	if p.engine != nil {
-		p.engine.Close()
-		p.engine = nil
-		// What comes next should not pile on top of this engine's garbage.
-		if engine.ProcessMemory() > p.maxMemory/4 {
-			debug.FreeOSMemory()
-		}
+	if p.engine == nil {
+		return
+	}
+	p.engine.Close()
+	p.engine = nil
+	// What comes next should not pile on top of this engine's garbage.
+	if limits.ProcessMemory() > p.maxMemory/4 {
+		debug.FreeOSMemory()
 	}
 }
 
@@ -91,24 +99,37 @@ func (p *prover) search(purpose string, watch engine.Watch, run search, q engine
 	if err := p.use(watch); err != nil {
 		return engine.Outcome{}, err
 	}
-	p.now.Store(&task{purpose + " " + strings.Join(properties.Names(q.Goals), ", "), p.meter})
-	q.Allowance = int(p.glance) // so that a proof that leads nowhere costs a few glances
+	p.announce(purpose, q.Goals)
+	q.Allowance = int(p.glanceStates) // so that a proof that leads nowhere costs a few glances
 	o := run(p.engine, q)
 	p.entered = p.entered || o.Entered
-	if run := o.Found[counterexamples.Mistake]; run != nil {
-		_, err := p.record(q.Goals[0], run.Run)
+	if found := o.Found[counterexamples.Mistake]; found != nil {
+		_, err := p.record(q.Goals[0], found.Run)
 		return o, cmp.Or(err, errNotRepeatable)
 	}
 	if err := p.engine.Audit(); err != nil {
 		return o, err
 	}
-	if errors.Is(o.Stopped, engine.ErrDiverged) {
+	switch {
+	case errors.Is(o.Stopped, engine.ErrDiverged):
 		return o, errNotRepeatable
+	case errors.Is(o.Stopped, limits.ErrMemory) && len(o.Found) == 0 && p.group.turn.Crowded():
+		p.closeEngine()
+		p.group.turn.AwaitAllMemory()
+		again, err := p.search(purpose, watch, run, q)
+		again.States = max(again.States, o.States)
+		return again, err
 	}
 	return o, nil
 }
 
-var errNotRepeatable = errors.New("the protocol is not deterministic: a run that the search found went differently when it was repeated")
+// announce tells progress reports what is under way.
+func (p *prover) announce(purpose string, goals []properties.Property) {
+	p.group.task.Store(&task{purpose + " " + strings.Join(properties.Names(goals), ", "), p.meter})
+}
+
+var errNotRepeatable = errors.New(
+	"the protocol is not deterministic: a run that the search found went differently when it was repeated")
 
 // proof is the query for a search that should visit all that it must.
 func (p *prover) proof(goals []properties.Property) engine.Query {
@@ -116,7 +137,7 @@ func (p *prover) proof(goals []properties.Property) engine.Query {
 		return engine.Query{Goals: goals, Workers: p.workers}
 	}
 	// Where a budget runs out must not depend on a race.
-	return engine.Query{Goals: goals, Workers: 1, Budget: max(p.budget-p.spent, 1)}
+	return engine.Query{Goals: goals, Workers: 1, Budget: p.budget}
 }
 
 func (p *prover) record(property properties.Property, run tracing.Run) (*counterexamples.Trace, error) {
@@ -130,45 +151,36 @@ func (p *prover) record(property properties.Property, run tracing.Run) (*counter
 	return trace, nil
 }
 
-func (p *prover) index(name string) int {
-	return slices.IndexFunc(p.chosen, func(c properties.Property) bool { return c.Name == name })
+func (p *prover) finding(goal properties.Property) *finding { return findingOf(p.findings, goal.Name) }
+
+// open returns the properties that have no verdict yet.
+func (p *prover) open() (goals []properties.Property) {
+	for _, f := range p.findings {
+		if f.Verdict == "" {
+			goals = append(goals, f.goal)
+		}
+	}
+	return goals
 }
 
-func (p *prover) result(property properties.Property) *Result {
-	return &p.results[p.index(property.Name)]
+// conclude replaces all that was known of a property.
+func (p *prover) conclude(goal properties.Property, r Result) {
+	r.Property = goal.Name
+	r.Says = goal.Says
+	r.Rounds = p.sys.Settings().Rounds
+	p.finding(goal).Result = r
 }
 
-// open returns the properties that have no verdict yet and pass a filter.
-func (p *prover) open(filter func(properties.Property) bool) []properties.Property {
-	return slices.DeleteFunc(slices.Clone(p.chosen), func(c properties.Property) bool { return p.result(c).Verdict != "" || !filter(c) })
-}
-
-func (p *prover) violated(property properties.Property, found engine.Finding) error {
-	trace, err := p.record(property, found.Run)
-	r := p.result(property)
-	r.Verdict, r.Trace, r.States, r.Reduced, r.Stopped = Violated, trace, found.States, false, ""
+func (p *prover) violated(goal properties.Property, found engine.Finding) error {
+	trace, err := p.record(goal, found.Run)
+	p.conclude(goal, Result{Verdict: Violated, Trace: trace, States: found.States})
 	return err
 }
 
-func (p *prover) holds(property properties.Property, o engine.Outcome) {
-	r := p.result(property)
-	r.Verdict, r.States, r.Reduced = Holds, o.States, o.Reduced
-}
-
-func (p *prover) incomplete(property properties.Property, o engine.Outcome) {
-	why := whyStopped(o.Stopped)
-	if errors.Is(o.Stopped, engine.ErrMemory) {
-		why = fmt.Sprintf("the memory limit of %s was reached", humanize.IBytes(uint64(p.maxMemory)))
+func (p *prover) holds(goal properties.Property, o engine.Outcome) {
+	method := EveryState
+	if o.Reduced {
+		method = Reduced
 	}
-	if p.budget == 0 && !errors.As(o.Stopped, new(*engine.GrowthError)) {
-		if growth := p.engine.Growing(); growth != nil {
-			why += ", and " + growth.Error()
-		}
-	}
-	if depth := max(o.Depth, p.depths[p.index(property.Name)]); depth > 0 && property.Name != properties.Starvation {
-		why += "; no run of up to " + english.Plural(depth, "step", "") + " is a counterexample"
-	}
-	r := p.result(property)
-	r.Verdict, r.States, r.Stopped = Incomplete, max(r.States, o.States), why
-	r.OutOfMemory = errors.Is(o.Stopped, engine.ErrMemory)
+	p.conclude(goal, Result{Verdict: Holds, Method: method, Reduced: o.Reduced, States: o.States})
 }

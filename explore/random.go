@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -26,9 +27,9 @@ const (
 )
 
 func (p *plan) searchRandomly(ctx context.Context, sys *system.System, chosen []properties.Property, report *Report) (err error) {
-	if len(p.settings.Rounds) == 0 {
+	if len(p.Settings.Rounds) == 0 {
 		report.Settings.Rounds = nil
-		settings := p.settings
+		settings := p.Settings
 		settings.Rounds = model.Rounds{randomRounds}
 		if sys, err = system.New(sys.Protocol(), settings); err != nil {
 			return err
@@ -183,6 +184,7 @@ func (s *sampling) fill(report *Report, chosen []properties.Property, stopped er
 			result := Result{Verdict: NotFound, Runs: made, States: search.Total.Steps}
 			if made < planned || made == 0 {
 				result.Verdict = Incomplete
+				result.OutOfTime = errors.Is(stopped, context.DeadlineExceeded)
 				result.Stopped = fmt.Sprintf("%s after %s of %s runs", whyStopped(stopped), humanize.Comma(made), humanize.Comma(planned))
 			}
 			if !t.Found {

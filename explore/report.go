@@ -46,19 +46,41 @@ type Result struct {
 	Verdict Verdict
 	// Rounds is the bound that the verdict is about.
 	Rounds model.Rounds
-	// States is how many the search visited. A random one counts each visit.
+	// Method says how a property that holds was proved.
+	Method Method
+	// States is how many the search visited. A random one counts each visit, and a
+	// proof by [Pairs] the states of single nodes.
 	States int64
+	// Views is how many a proof by [Pairs] found.
+	Views int64
 	// Runs is how many a random search judged, up to the one that violates the property.
 	Runs int64
-	// Reduced is whether it left out states that it proved to be equivalent.
+	// Reduced is whether the property was proved without visiting every state.
 	Reduced bool
 	// Trace is set if the property is violated. It has been replayed.
 	Trace *counterexamples.Trace
-	// Stopped says, of an incomplete search, why it ended and what it had covered.
+	// Stopped says why a search ended early, and what it had covered. If the property
+	// holds, it was the search beyond those rounds that ended.
 	Stopped string
-	// OutOfMemory is whether it was the limit of [MaxMemory] that ended it.
-	OutOfMemory bool
+	// OutOfMemory is whether it was the limit of [MaxMemory] that ended it, and
+	// OutOfTime whether it was the context's deadline.
+	OutOfMemory, OutOfTime bool
+	// Endless is whether the states seem to have no end, so that no limit would do.
+	Endless bool
+
+	// find is the expression that the property was compiled from, if any.
+	find string
 }
+
+// A Method is a way to prove a property.
+type Method string
+
+// The methods.
+const (
+	EveryState Method = "every-state" // a search of all states
+	Reduced    Method = "reduced"     // a search that skips the states which cannot change the verdict
+	Pairs      Method = "pairs"       // a proof from what each two nodes can see of each other
+)
 
 // Result returns the one for a property, or the zero Result if it was not checked.
 func (r *Report) Result(property string) (result Result) {
@@ -71,6 +93,12 @@ func (r *Report) Result(property string) (result Result) {
 // Has reports whether any property has the verdict.
 func (r *Report) Has(v Verdict) bool {
 	return slices.ContainsFunc(r.Results, func(r Result) bool { return r.Verdict == v })
+}
+
+// StoppedEarly reports whether a limit or an interrupt kept the check from doing all
+// that it was asked, although each property may have a verdict.
+func (r *Report) StoppedEarly() bool {
+	return slices.ContainsFunc(r.Results, func(r Result) bool { return r.Stopped != "" })
 }
 
 // Coverage says how often each kind of step was taken.

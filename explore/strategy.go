@@ -6,6 +6,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
@@ -17,88 +18,133 @@ const (
 	lassoBudget = 2_000_000
 )
 
-func named(name string) func(properties.Property) bool {
-	return func(p properties.Property) bool { return p.Name == name }
-}
+// A route is the kind of search that proves a property.
+type route int
 
-func notFIFO(p properties.Property) bool { return p.Name != properties.FIFO }
+// The routes, the quickest first.
+const (
+	byReduction route = iota
+	bySweep
+	byCausality
+)
 
-func builtInButFIFO(p properties.Property) bool { return p.Rule == nil && notFIFO(p) }
+// keptByReduction is what a reduced search can judge. Cycles are ruled out after it.
+const keptByReduction = properties.Holders | properties.Deadlocks | properties.Cycles
 
-// run gives every property a verdict. All get a glance before any gets a proof,
-// so that a search that is cut short has not missed what was easy to find.
-func (p *prover) run() error {
-	// A state costs more the more nodes it has.
-	glance := max(1, min(p.glance, p.glance*10/int64(len(p.sys.Nodes()))))
-	if _, err := p.nearest(engine.Causes, engine.Query{Goals: p.open(named(properties.FIFO)), Budget: glance}); err != nil {
-		return err
+func (p *plan) routeOf(sys *system.System, goal properties.Property) route {
+	switch {
+	case goal.Observes.Has(properties.Causality):
+		return byCausality
+	case p.mayReduce(sys) && keptByReduction.Preserve(goal):
+		return byReduction
 	}
-	if _, err := p.nearest(engine.Plain, engine.Query{Goals: p.open(notFIFO), Budget: glance}); err != nil {
-		return err
-	}
-	if starvation := p.open(named(properties.Starvation)); len(starvation) > 0 && !p.engine.Acyclic() {
-		if _, err := p.lasso(starvation[0], engine.Query{Budget: glance}, 0); err != nil {
-			return err
-		}
-		// A deadlock could lie between what the glance covered and the lasso's end.
-		if t := p.result(starvation[0]).Trace; t != nil && len(t.Steps) > p.depths[p.index(properties.Starvation)]+1 {
-			t.Shortest = false
-		}
-	}
-	if err := p.scout(); err != nil {
-		return err
-	}
-	if p.mayReduce() {
-		if err := p.settle(engine.Plain, builtInButFIFO, (*engine.Engine).Reduced); err != nil {
-			return err
-		}
-	}
-	if err := p.settle(engine.Plain, notFIFO, (*engine.Engine).Sweep); err != nil {
-		return err
-	}
-	return p.settleFIFO()
+	return bySweep
 }
 
 // Steps that cannot really happen are part of the reduction's proof, and in an
 // erratic protocol any of them might never return.
-func (p *prover) mayReduce() bool { return !p.noReduce && engine.Reducible(p.sys) && !p.sys.Erratic() }
+func (p *plan) mayReduce(sys *system.System) bool {
+	return !p.noReduce && engine.Reducible(sys) && !sys.Erratic()
+}
+
+// divide puts together the properties that can share their searches.
+func (p *plan) divide(sys *system.System, chosen []properties.Property) [][]properties.Property {
+	groups := prose.Group(chosen, func(a, b properties.Property) bool {
+		return p.routeOf(sys, a) == p.routeOf(sys, b) && needsBound(a) == needsBound(b)
+	})
+	slices.SortStableFunc(groups, func(a, b []properties.Property) int {
+		return int(p.routeOf(sys, a[0]) - p.routeOf(sys, b[0]))
+	})
+	return groups
+}
+
+// watchFor is what an exact search for a group's properties must add to the states.
+func watchFor(goals []properties.Property) engine.Watch {
+	if properties.ObservedBy(goals...).Has(properties.Causality) {
+		return engine.Causes
+	}
+	return engine.Plain
+}
+
+// glance finds what lies near the start, and settles a small system.
+func (p *prover) glance() error {
+	// A state costs more the more nodes it has.
+	budget := max(1, min(p.glanceStates, p.glanceStates*10/int64(len(p.sys.Nodes()))))
+	if _, err := p.nearest(engine.Query{Goals: p.open(), Budget: budget}); err != nil {
+		return err
+	}
+	for _, goal := range p.open() {
+		if !goal.Observes.Has(properties.Cycles) || p.engine.Acyclic() {
+			continue
+		}
+		if _, err := p.lasso(goal, engine.Query{Budget: budget}, 0); err != nil {
+			return err
+		}
+		// A deadlock could lie between what the glance covered and the lasso's end.
+		if f := p.finding(goal); f.Trace != nil && len(f.Trace.Steps) > f.depth+1 {
+			f.Trace.Shortest = false
+		}
+	}
+	return nil
+}
+
+// prove gives every open property a verdict.
+func (p *prover) prove() error {
+	if err := p.scout(); err != nil {
+		return err
+	}
+	goals := p.open()
+	if len(goals) == 0 {
+		return nil
+	}
+	switch p.routeOf(p.sys, goals[0]) {
+	case byReduction:
+		return p.settle((*engine.Engine).Reduced)
+	case byCausality:
+		if err := p.proveByStamps(goals[0]); err != nil {
+			return err
+		}
+	}
+	return p.settle((*engine.Engine).Sweep)
+}
 
 // nearest searches breadth first, and draws what conclusions it can.
-func (p *prover) nearest(watch engine.Watch, q engine.Query) (engine.Outcome, error) {
+func (p *prover) nearest(q engine.Query) (engine.Outcome, error) {
 	if len(q.Goals) == 0 {
 		return engine.Outcome{}, nil
 	}
-	o, err := p.search("looking for the shortest violation of", watch, (*engine.Engine).Nearest, q)
+	o, err := p.search("looking for the shortest violation of", watchFor(q.Goals), (*engine.Engine).Nearest, q)
 	for _, goal := range q.Goals {
-		run, i := o.Found[goal.Name], p.index(goal.Name)
+		run := o.Found[goal.Name]
 		switch {
 		case err != nil:
-		case run != nil && goal.Name == properties.Starvation:
+		case run != nil && goal.Observes.Has(properties.Cycles):
 			err = p.starvedByDeadlock(goal, *run)
 		case run != nil:
 			err = p.violated(goal, *run)
+		case o.Complete && p.finding(goal).Verdict == Violated:
+			err = errNotRepeatable
 		case o.Complete:
 			err = p.proved(goal, o)
 		default:
-			p.depths[i], p.results[i].States = max(p.depths[i], o.Depth), max(p.results[i].States, o.States)
+			f := p.finding(goal)
+			f.depth = max(f.depth, o.Depth)
+			f.States = max(f.States, o.States)
 		}
 	}
 	return o, err
 }
 
-// settle proves or refutes the open properties that pass a filter. The fast
-// searches stop at the first violation, and start again without its property.
-func (p *prover) settle(watch engine.Watch, filter func(properties.Property) bool, fast search) error {
-	for goals := p.open(filter); len(goals) > 0; goals = p.open(filter) {
-		o, err := p.search("proving", watch, fast, p.proof(goals))
-		if p.spent += o.States; err != nil {
+// settle proves or refutes the open properties. A fast search stops at the first
+// violation, and starts again without its property.
+func (p *prover) settle(fast search) error {
+	for goals := p.open(); len(goals) > 0; goals = p.open() {
+		o, err := p.search("proving", watchFor(goals), fast, p.proof(goals))
+		if err != nil {
 			return err
 		}
 		if len(o.Found) > 0 {
-			if _, mistaken := o.Found[counterexamples.Mistake]; !mistaken {
-				goals = slices.DeleteFunc(goals, func(g properties.Property) bool { _, found := o.Found[g.Name]; return !found })
-			}
-			if err := p.locate(watch, goals, fast); err != nil {
+			if err := p.locate(met(goals, o), fast, o); err != nil {
 				return err
 			}
 			continue
@@ -114,12 +160,23 @@ func (p *prover) settle(watch engine.Watch, filter func(properties.Property) boo
 	return nil
 }
 
+// met returns the goals that a search has met. A mistake could be met on the way to any.
+func met(goals []properties.Property, o engine.Outcome) []properties.Property {
+	if _, mistaken := o.Found[counterexamples.Mistake]; mistaken {
+		return goals
+	}
+	return slices.DeleteFunc(goals, func(goal properties.Property) bool {
+		_, found := o.Found[goal.Name]
+		return !found
+	})
+}
+
 // proved concludes from a complete search that found nothing. For starvation it
 // has only ruled out deadlock.
 func (p *prover) proved(goal properties.Property, o engine.Outcome) (err error) {
-	if goal.Name == properties.Starvation && !p.engine.Acyclic() {
+	if goal.Observes.Has(properties.Cycles) && !p.engine.Acyclic() {
 		o, err = p.lasso(goal, p.proof(nil), 0)
-		if p.spent += o.States; err != nil || len(o.Found) > 0 {
+		if err != nil || len(o.Found) > 0 {
 			return err
 		}
 		if !o.Complete {
@@ -134,7 +191,7 @@ func (p *prover) proved(goal properties.Property, o engine.Outcome) (err error) 
 // starvedByDeadlock reports the shortest deadlock, unless a lasso is shorter still.
 func (p *prover) starvedByDeadlock(goal properties.Property, run engine.Finding) error {
 	if !p.engine.Acyclic() {
-		o, err := p.lasso(goal, engine.Query{Budget: lassoBudget}, len(run.Steps))
+		o, err := p.lasso(goal, engine.Query{Budget: p.atMost(lassoBudget)}, len(run.Steps))
 		if err != nil || len(o.Found) > 0 {
 			return err
 		}
@@ -143,39 +200,46 @@ func (p *prover) starvedByDeadlock(goal properties.Property, run engine.Finding)
 	return p.violated(goal, run)
 }
 
+// atMost lowers the budget for a better trace if the proofs have a budget too.
+func (p *prover) atMost(states int64) int64 {
+	const tracesPerProof = 8
+	if p.budget == 0 {
+		return states
+	}
+	return min(states, tracesPerProof*p.budget)
+}
+
 // lasso looks for a fair cycle on which a node starves, and reports it if there is one.
 func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (engine.Outcome, error) {
 	q.Goals = []properties.Property{goal}
-	o, err := p.search("looking for cycles that violate", engine.Plain, func(e *engine.Engine, q engine.Query) engine.Outcome { return e.Lasso(q, limit) }, q)
+	lasso := func(e *engine.Engine, q engine.Query) engine.Outcome { return e.Lasso(q, limit) }
+	o, err := p.search("looking for cycles that violate", engine.Plain, lasso, q)
 	if run := o.Found[goal.Name]; err == nil && run != nil {
 		err = p.violated(goal, *run)
 	}
 	return o, err
 }
 
-func (p *prover) settleFIFO() error {
-	goals := p.open(named(properties.FIFO))
-	if len(goals) == 0 {
+// proveByStamps tries the cheap proof of fifo: that nodes enter in the order of their
+// timestamps. If they do not, the property stays open.
+func (p *prover) proveByStamps(goal properties.Property) error {
+	if !stampsKeepOrder(p.sys) {
 		return nil
 	}
-	if stampsKeepOrder(p.sys) {
-		watch, fast := engine.Stamps, (*engine.Engine).Sweep
-		if p.mayReduce() && !p.sys.Protocol().IsPrompter() {
-			watch, fast = engine.LooseStamps, (*engine.Engine).Reduced
-		}
-		o, err := p.search("proving", watch, fast, p.proof(goals))
-		switch p.spent += o.States; {
-		case err != nil:
-			return err
-		case o.Complete:
-			p.holds(goals[0], o)
-			return nil
-		case len(o.Found) == 0:
-			p.incomplete(goals[0], o)
-			return nil
-		}
+	watch, fast := engine.Stamps, (*engine.Engine).Sweep
+	if p.mayReduce(p.sys) && !p.sys.Protocol().IsPrompter() {
+		watch, fast = engine.LooseStamps, (*engine.Engine).Reduced
 	}
-	return p.settle(engine.Causes, named(properties.FIFO), (*engine.Engine).Sweep)
+	o, err := p.search("proving", watch, fast, p.proof([]properties.Property{goal}))
+	switch {
+	case err != nil:
+		return err
+	case o.Complete:
+		p.holds(goal, o)
+	case len(o.Found) == 0:
+		p.incomplete(goal, o)
+	}
+	return nil
 }
 
 // stampsKeepOrder reports whether a request that happens before another always has

@@ -46,7 +46,7 @@ func Refute[S, M any](t testing.TB, p model.Protocol[S, M], property string, opt
 	t.Helper()
 	report := check(t, p, slices.Concat(options, []explore.Option{explore.Properties(property)}))
 	result := report.Results[0]
-	if result.Verdict != explore.Violated {
+	if result.Trace == nil {
 		t.Fatal("expected a violation of " + property + ", but:\n" + summary(report))
 	}
 	t.Log(explained(result.Trace))
@@ -80,22 +80,13 @@ func beforeDeadline(t testing.TB) (context.Context, context.CancelFunc) {
 
 func expectNoViolation(t testing.TB, report *explore.Report) {
 	t.Helper()
-	var shown [][]string
-	for _, result := range report.Results {
-		if result.Trace == nil {
-			continue
-		}
-		// A deadlock also violates starvation.
-		story := slices.Concat(result.Trace.StepLines(), result.Trace.Explanation)
-		if !slices.ContainsFunc(shown, func(s []string) bool { return slices.Equal(s, story) }) {
-			shown = append(shown, story)
-			t.Error(failure(t, result.Trace))
-		}
+	for _, alike := range report.Violations() {
+		t.Error(failure(t, alike[0].Trace))
 	}
 	switch {
-	case report.Has(explore.Violated):
+	case report.Violations() != nil:
 		t.Log(summary(report))
-	case report.Has(explore.Incomplete):
+	case report.StoppedEarly():
 		t.Error("the search did not finish: make it smaller, or give it more time or memory\n" + summary(report))
 	case !report.Entered:
 		t.Error(vacuous + "\n" + summary(report))

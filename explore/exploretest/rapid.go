@@ -12,6 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -81,7 +82,7 @@ type drawing struct {
 
 func newDrawing[S, M any](t testing.TB, p model.Protocol[S, M], options []explore.Option) *drawing {
 	t.Helper()
-	sys, _, err := explore.Resolve(system.Of(p), slices.Concat([]explore.Option{explore.Nodes(5)}, options)...)
+	sys, _, err := question.Resolve(system.Of(p), slices.Concat([]explore.Option{explore.Nodes(5)}, options)...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
@@ -75,7 +76,7 @@ func prepareReplay(ctx context.Context, p system.Protocol, text []byte, options 
 		script, err = tracing.ParseScript(text)
 	}
 	if err == nil {
-		sys, judged, err = explore.Resolve(p, options...)
+		sys, judged, err = question.Resolve(p, options...)
 	}
 	return script, sys, judged, err
 }
@@ -93,7 +94,7 @@ func underTrace(ctx context.Context, trace *counterexamples.Trace, p system.Prot
 		return p, nil, err
 	}
 	p, options = sys.Protocol(), slices.Insert(slices.Clone(options), 0, explore.Settings(trace.Settings))
-	if sys, _, err = explore.Resolve(p, options...); err != nil { // which adds the test's rules
+	if sys, _, err = question.Resolve(p, options...); err != nil { // which adds the test's rules
 		return p, nil, err
 	}
 	judged, err := tracing.Judges(trace, sys.Protocol())

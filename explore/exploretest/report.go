@@ -6,40 +6,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
-	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // summary gives each verdict with all that it assumes.
 func summary(r *explore.Report) string {
-	assumed := counterexamples.Trace{Protocol: r.Protocol, Options: r.Options, Settings: r.Settings}
-	lines := []string{assumed.Assumptions()}
-	for _, bound := range r.Bounds {
-		lines = append(lines, "bound: "+bound)
-	}
-	for _, warning := range r.Warnings {
-		lines = append(lines, "warning: "+warning)
-	}
-	for _, result := range r.Results {
-		line := fmt.Sprintf("%s: %s (%v, ", result.Property, result.Verdict, result.Rounds)
-		if r.Sample != nil {
-			line += fmt.Sprintf("%s random runs from seed %d)", humanize.Comma(result.Runs), r.Sample.Seed)
-		} else {
-			line += humanize.Comma(result.States) + " states)"
-		}
-		if result.Stopped != "" {
-			line += ": " + result.Stopped
-		}
-		lines = append(lines, line)
-	}
-	for i, line := range lines {
-		lines[i] = printable.Line(line)
-	}
-	return strings.Join(lines, "\n")
+	var text strings.Builder
+	_ = r.WriteText(&text) // a Builder takes everything
+	return text.String()
 }
 
 func explained(trace *counterexamples.Trace) string {
@@ -72,8 +48,11 @@ func runPattern(name string) string {
 
 // roundsOption is needed because a search may choose more rounds than a replay assumes.
 func roundsOption(rounds model.Rounds) string {
-	if len(rounds) != 1 || rounds[0] <= 1 {
+	switch {
+	case len(rounds) != 1 || rounds[0] == 1:
 		return ""
+	case rounds[0] == model.Unbounded:
+		return " and explore.Rounds(model.Unbounded)"
 	}
 	return fmt.Sprintf(" and explore.Rounds(%d)", rounds[0])
 }

@@ -49,6 +49,7 @@ func Add(ctx context.Context, sys *system.System, expression string) (with *syst
 		return nil, nil, err
 	}
 	rule := system.Rule{Name: Property, Says: "this is never true: " + expression, Find: expression, Role: system.Invariant, Broken: condition.Test}
+	rule.NeedsBound = condition.NeedsBound
 	if condition.ReadsStep {
 		rule.Role = system.Scenario
 	}

@@ -27,6 +27,9 @@ type Rule struct {
 	Find string
 	// ByDefault is whether it is checked when no property is named.
 	ByDefault bool
+	// NeedsBound is whether it reads what unbounded rounds do not keep: a count of
+	// requests, or a stamp's number.
+	NeedsBound bool
 	// Broken must depend only on what it reads from its argument. Explorers
 	// remember its answers by what it read, so it should read no more than it needs.
 	Broken func(Moment) bool

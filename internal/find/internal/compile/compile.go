@@ -26,6 +26,8 @@ type Condition struct {
 	Test func(system.Moment) bool
 	// ReadsStep is whether it looks at the last step, or at the state before it.
 	ReadsStep bool
+	// NeedsBound is as in [system.Rule].
+	NeedsBound bool
 	// Doubts are about parts that may be false by a slip.
 	Doubts []string
 }
@@ -53,7 +55,7 @@ func Compile(ctx context.Context, sys *system.System, tree ast.Node) (condition 
 		Test: func(m system.Moment) bool {
 			return test(&env{Moment: m, view: m.After, slots: make([]datum, c.slots)})
 		},
-		ReadsStep: c.readsStep, Doubts: c.doubts,
+		ReadsStep: c.readsStep, NeedsBound: c.needsBound, Doubts: c.doubts,
 	}, nil
 }
 
@@ -105,6 +107,7 @@ type compiler struct {
 	// stateReads counts the terms that look at a node or at the network.
 	stateReads int
 	readsStep  bool
+	needsBound bool
 	doubts     []string
 }
 

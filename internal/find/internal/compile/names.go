@@ -135,6 +135,8 @@ type nodeField struct {
 	read func(*env, model.Node) datum
 	// refusal, unless empty, says why it cannot be read in this system.
 	refusal string
+	// needsBound is whether unbounded rounds do not keep it.
+	needsBound bool
 	// doubt, unless empty, says why it may not be what it seems.
 	doubt string
 }
@@ -169,6 +171,7 @@ func (c *compiler) nodeFields() map[string]nodeField {
 	if c.sys.Unbounded() {
 		requests.refusal = "requests are not counted when the rounds are unbounded"
 	}
+	requests.needsBound = true
 	add("requests", requests)
 	if c.sys.About().Clocked {
 		add("clock", local(stampType, func(l system.Local) datum { return stamp(l.Clock) }))
@@ -195,6 +198,7 @@ func (c *compiler) member(n *ast.MemberNode) term {
 
 func (c *compiler) ofNode(owner term, name string) term {
 	f := pick(owner, name, c.nodeFields())
+	c.needsBound = c.needsBound || f.needsBound
 	if c.stateReads++; f.refusal != "" {
 		reject("%v.%s: %s", owner, name, f.refusal)
 	}

@@ -94,6 +94,7 @@ func (c *compiler) numeric(t term) term {
 	if !isNumeric(t) {
 		reject("%v is %v, not a number", t, t.typ)
 	}
+	c.needsBound = c.needsBound || t.sort == system.SortStamp
 	if t.sort == system.SortStamp && c.sys.Renumbers() {
 		reject("with unbounded rounds timestamps are renumbered, so %v may be compared only with other timestamps and with 0", t)
 	}
