@@ -16,6 +16,21 @@ import (
 // from a fresh one.
 func ForEach(t *testing.T, cases int, property func(*rapid.T, *system.System)) {
 	t.Helper()
+	forEach(t, cases, property, map[string]*rapid.Generator[Case]{"generated": Generated(), "mutants": Mutant()})
+}
+
+// ForEachRealLock is [ForEach] for protocols that use what real locks do: those of
+// [RealLock] with and without durations, and the [Lease].
+func ForEachRealLock(t *testing.T, cases int, property func(*rapid.T, *system.System)) {
+	t.Helper()
+	forEach(t, cases, property, map[string]*rapid.Generator[Case]{"untimed": RealLock(false), "timed": RealLock(true)})
+	forEach(t, 1+cases/8, property, map[string]*rapid.Generator[Case]{"lease": Lease()})
+}
+
+func forEach(
+	t *testing.T, cases int, property func(*rapid.T, *system.System), generators map[string]*rapid.Generator[Case],
+) {
+	t.Helper()
 	seed := "1"
 	if os.Getenv("DMXCHECK_LONG") != "" {
 		cases, seed = 40*cases, "0"
@@ -26,7 +41,7 @@ func ForEach(t *testing.T, cases int, property func(*rapid.T, *system.System)) {
 			defer func() { _ = f.Value.Set(f.DefValue) }()
 		}
 	}
-	for name, generator := range map[string]*rapid.Generator[Case]{"generated": Generated(), "mutants": Mutant()} {
+	for name, generator := range generators {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			c := generator.Draw(t, "case")
 			sys, err := system.New(c.Protocol, c.Settings)

@@ -90,12 +90,16 @@ func (t table) Step(s TableState, e model.Event[uint8], out model.Effects[uint8]
 	// Most reactions do not depend on the state, so that many commute, but not all.
 	situation := []int{int(out.Self()), int(e.Kind), int(e.From), int(e.Msg)}
 	dice := t.dice(situation...)
-	if special := t.dice(append(situation, int(s.Bits), int(out.Phase()), earlier)...); special.IntN(100) < t.Scrambling {
-		dice, s.Bits, s.Kept = special, uint8(special.IntN(4)), !s.Kept && special.IntN(4) == 0
+	special := t.dice(append(situation, int(s.Bits), int(out.Phase()), earlier)...)
+	if special.IntN(100) < t.Scrambling {
+		dice = special
+		s.Bits = uint8(special.IntN(4))
+		s.Kept = !s.Kept && special.IntN(4) == 0
 	}
 	switch e.Kind {
 	case model.Request:
-		if t.send(out, dice, 0); dice.IntN(2) == 0 {
+		t.send(out, dice, 0)
+		if dice.IntN(2) == 0 {
 			t.send(out, dice, 0)
 		}
 		if t.Clocked {
@@ -105,7 +109,8 @@ func (t table) Step(s TableState, e model.Event[uint8], out model.Effects[uint8]
 		s.Bits, s.Mine = s.Bits&uint8(dice.IntN(4)), nil
 		t.send(out, dice, 1)
 	case model.Deliver:
-		if s.Bits |= uint8(dice.IntN(3)); dice.IntN(100) < t.Sending && t.Cyclic {
+		s.Bits |= uint8(dice.IntN(3))
+		if dice.IntN(100) < t.Sending && t.Cyclic {
 			t.send(out, dice, 0)
 		} else if dice.IntN(100) < t.Sending {
 			t.send(out, dice, int(e.Msg)+1)
@@ -113,7 +118,8 @@ func (t table) Step(s TableState, e model.Event[uint8], out model.Effects[uint8]
 	default:
 		t.send(out, dice, tableKinds-1)
 	}
-	if choice := dice.IntN(6); t.Timers && choice == 0 && (e.Kind == model.Request || e.Msg < tableKinds-1 && e.Kind == model.Deliver) {
+	mayArm := e.Kind == model.Request || e.Msg < tableKinds-1 && e.Kind == model.Deliver
+	if choice := dice.IntN(6); t.Timers && choice == 0 && mayArm {
 		out.Arm("t")
 	} else if choice == 1 {
 		out.Cancel("t")
@@ -128,12 +134,17 @@ func (t table) Step(s TableState, e model.Event[uint8], out model.Effects[uint8]
 func Generated() *rapid.Generator[Case] {
 	return rapid.Custom(func(t *rapid.T) Case {
 		dice := diceFrom(t)
-		p := table{
-			Seed: dice.Uint64(), Sending: 20 + dice.IntN(60), Scrambling: dice.IntN(30),
-			Cyclic: dice.IntN(3) == 0, Timers: dice.IntN(3) == 0, Clocked: dice.IntN(2) == 0, Detector: dice.IntN(3) == 0, Helper: dice.IntN(4) == 0,
-		}
+		p := drawTable(dice)
 		return Case{system.Of(p), settings(dice, p.Detector), p}
 	})
+}
+
+func drawTable(dice *rand.Rand) table {
+	return table{
+		Seed: dice.Uint64(), Sending: 20 + dice.IntN(60), Scrambling: dice.IntN(30),
+		Cyclic: dice.IntN(3) == 0, Timers: dice.IntN(3) == 0, Clocked: dice.IntN(2) == 0,
+		Detector: dice.IntN(3) == 0, Helper: dice.IntN(4) == 0,
+	}
 }
 
 // diceFrom evens out rapid's draws, which favour small values.
@@ -142,7 +153,8 @@ func diceFrom(t *rapid.T) *rand.Rand {
 }
 
 func settings(dice *rand.Rand, detector bool) model.Settings {
-	s := model.Settings{Nodes: 2 + dice.IntN(2), Network: []model.Network{model.FIFO, model.Unordered, model.FIFO, model.Unordered, model.Causal}[dice.IntN(5)]}
+	s := model.Settings{Nodes: 2 + dice.IntN(2)}
+	s.Network = []model.Network{model.FIFO, model.Unordered, model.FIFO, model.Unordered, model.Causal}[dice.IntN(5)]
 	s.Requesters = [][]model.Node{nil, {1, 2}, {2, model.Node(s.Nodes/3*2 + 1)}}[dice.IntN(3)]
 	s.Rounds = []model.Rounds{{1}, {1}, {1}, {2}, {model.Unbounded}}[dice.IntN(5)]
 	s.NoPrompts = dice.IntN(3) == 0
@@ -179,14 +191,16 @@ func (m mutant[S, M]) Init(out model.Effects[M]) (s S) {
 
 func (m mutant[S, M]) Step(s S, e model.Event[M], out model.Effects[M]) S {
 	kind := fmt.Sprint(e.Msg) + "    " // the first letters are those of the message's kind
-	dice := table{Seed: m.Seed}.dice(int(out.Self()), int(e.Kind), int(e.From), int(out.Phase()), int(kind[1]), int(kind[3]))
+	dice := table{Seed: m.Seed}.dice(
+		int(out.Self()), int(e.Kind), int(e.From), int(out.Phase()), int(kind[1]), int(kind[3]))
 	switch dice.IntN(3 * m.Rarity) {
 	case 0:
 		return s
 	case 1:
 		return m.Original.Step(s, e, mute[M]{out})
 	case 2:
-		if s = m.Original.Step(s, e, out); out.Phase() == model.Waiting {
+		s = m.Original.Step(s, e, out)
+		if out.Phase() == model.Waiting {
 			out.Enter()
 		}
 		return s

@@ -11,14 +11,20 @@ import (
 // ShortestLasso returns the fewest steps, to a cycle and round it, with which a fair
 // run keeps some node waiting for ever; or -1. It tries every state as the start of
 // the cycle, and tracks which of the steps open there are still being put off.
+// In a timed system the cycle must also let time pass.
 func (g *Graph) ShortestLasso() int {
 	best := -1
+	endless := map[model.Node]map[*state]bool{}
 	for _, start := range g.states {
 		for node := range start.world.In(model.Waiting).All() {
 			if best >= 0 && start.depth+1 >= best {
 				return best
 			}
-			if length := shortestCycle(start, node); length > 0 && (best < 0 || start.depth+length < best) {
+			if endless[node] == nil {
+				endless[node] = g.waitsWithoutEnd(node)
+			}
+			length := g.shortestCycle(start, endless[node])
+			if length > 0 && (best < 0 || start.depth+length < best) {
 				best = start.depth + length
 			}
 		}
@@ -26,7 +32,30 @@ func (g *Graph) ShortestLasso() int {
 	return best
 }
 
-func shortestCycle(start *state, starved model.Node) int {
+// waitsWithoutEnd returns the states from which some endless run, fair or not, keeps a node waiting.
+func (g *Graph) waitsWithoutEnd(node model.Node) map[*state]bool {
+	left := map[*state]bool{}
+	for _, s := range g.states {
+		left[s] = s.world.In(model.Waiting).Has(node)
+	}
+	for shrunk := true; shrunk; {
+		shrunk = false
+		for _, s := range slices.Backward(g.states) {
+			if left[s] && !slices.ContainsFunc(s.edges, func(e edge) bool { return left[e.to] }) {
+				left[s], shrunk = false, true
+			}
+		}
+	}
+	return left
+}
+
+// waiting is the duty to let time pass.
+const waiting = "time"
+
+func (g *Graph) shortestCycle(start *state, within map[*state]bool) int {
+	if !within[start] {
+		return 0
+	}
 	type position struct {
 		at      *state
 		putOff  []string
@@ -37,10 +66,14 @@ func shortestCycle(start *state, starved model.Node) int {
 		putOff string
 	}
 	seen := map[key]bool{}
-	for queue := []position{{start, start.open(), 0}}; len(queue) > 0; queue = queue[1:] {
+	duties := start.open()
+	if g.ticking {
+		duties = append(duties, waiting)
+	}
+	for queue := []position{{start, duties, 0}}; len(queue) > 0; queue = queue[1:] {
 		p := queue[0]
 		for _, e := range p.at.edges {
-			if e.to == nil || !e.to.world.In(model.Waiting).Has(starved) || system.IsFault(e.step.Kind) {
+			if !within[e.to] || system.IsFault(e.step.Kind) {
 				continue
 			}
 			putOff := slices.DeleteFunc(slices.Clone(p.putOff), func(duty string) bool { return !p.at.putsOff(e, duty) })
@@ -56,26 +89,42 @@ func shortestCycle(start *state, starved model.Node) int {
 	return 0
 }
 
-func (s *state) open() (duties []string) {
-	for _, e := range s.edges {
-		if system.Obligatory(e.step.Kind) {
-			duties = append(duties, dutyOf(s.world, e.step))
+func (s *state) open() []string {
+	if s.duties != nil {
+		return slices.Clip(s.duties)
+	}
+	// A timer that is not due yet has to fire all the same.
+	timeless := s.world.Clone()
+	timeless.IgnoreTime()
+	for _, step := range timeless.Steps(false) {
+		if system.Obligatory(step.Kind) {
+			s.duties = append(s.duties, dutyOf(s.world, step))
 		}
 	}
-	return duties
+	return slices.Clip(s.duties)
 }
 
 // putsOff reports whether an edge leaves an open duty undone, open and the same.
 func (s *state) putsOff(e edge, duty string) bool {
+	if duty == waiting {
+		return !e.waited
+	}
 	if system.Obligatory(e.step.Kind) && dutyOf(s.world, e.step) == duty {
 		return false
+	}
+	for _, timer := range e.armed {
+		if dutyOf(s.world, system.Step{Kind: model.Timer, Node: e.step.Node, Timer: timer.Name}) == duty {
+			return false
+		}
 	}
 	if sys := s.world.System(); sys.KeepsOrder() || !sys.Renumbers() {
 		return slices.Contains(e.to.open(), duty)
 	}
-	renumbered := e.after.Renumbered()
-	return slices.ContainsFunc(e.after.Steps(false), func(step system.Step) bool {
-		return system.Obligatory(step.Kind) && dutyOf(e.after, step) == duty && dutyOf(renumbered, step) == duty
+	after := e.after.Clone()
+	after.IgnoreTime()
+	renumbered := after.Renumbered()
+	return slices.ContainsFunc(after.Steps(false), func(step system.Step) bool {
+		return system.Obligatory(step.Kind) && dutyOf(after, step) == duty && dutyOf(renumbered, step) == duty
 	})
 }
 
