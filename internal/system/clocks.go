@@ -208,6 +208,13 @@ func (c *Clocks) After(change ClockChange) *Clocks {
 // belong to states that are otherwise equal.
 func (c *Clocks) Includes(other *Clocks) bool { return c.zone.Includes(other.zone) }
 
+// Hull returns the least Clocks that include both. They may allow runs that neither does.
+func (c *Clocks) Hull(other *Clocks) *Clocks {
+	hull := *c
+	hull.zone = c.zone.Hull(other.zone)
+	return &hull
+}
+
 // AppendKey appends bytes that are equal only for equal Clocks.
 func (c *Clocks) AppendKey(dst []byte) []byte {
 	for _, node := range c.sys.nodes {

@@ -174,6 +174,17 @@ func (z Zone) Includes(other Zone) bool {
 	return true
 }
 
+// Hull returns the smallest zone that includes z and another with the same clocks.
+func (z Zone) Hull(other Zone) Zone {
+	z.bounds = slices.Clone(z.bounds)
+	for i, bound := range other.bounds {
+		if z.bounds[i].Before(bound) {
+			z.bounds[i] = bound
+		}
+	}
+	return z
+}
+
 // AppendKey appends bytes that, among zones with the same clocks, are equal only for equal ones.
 func (z Zone) AppendKey(dst []byte) []byte {
 	for _, bound := range z.bounds {

@@ -26,6 +26,8 @@ type runner struct {
 	inOrder    bool
 	prompting  bool
 	partitions bool
+	// judgesRules is whether a step may take long, so that each must heed the time limit.
+	judgesRules bool
 
 	number int64
 	steps  []system.Step
@@ -50,6 +52,7 @@ func (s *Search) newRunner() *runner {
 	var judged []properties.Property
 	for _, t := range s.Targets {
 		judged = append(judged, t.Property)
+		r.judgesRules = r.judgesRules || t.Property.Rule != nil
 	}
 	r.monitor = properties.NewMonitor(r.world, judged...)
 	return r
@@ -71,7 +74,7 @@ func (r *runner) finish(ctx context.Context) {
 	var step system.Step
 	for !r.over && len(r.steps) < min(stop, r.deadline) && r.next(&step) {
 		r.take(&step)
-		if len(r.steps)%1024 == 0 && ctx.Err() != nil {
+		if (r.judgesRules || len(r.steps)%1024 == 0) && ctx.Err() != nil {
 			return
 		}
 	}

@@ -3,6 +3,7 @@ package reference
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 
 	"pgregory.net/rapid"
 
@@ -190,7 +191,12 @@ func (m mutant[S, M]) Init(out model.Effects[M]) (s S) {
 }
 
 func (m mutant[S, M]) Step(s S, e model.Event[M], out model.Effects[M]) S {
-	kind := fmt.Sprint(e.Msg) + "    " // the first letters are those of the message's kind
+	// Printing the whole message would read the numbers of its stamps.
+	first := reflect.ValueOf(e.Msg)
+	for first.Kind() == reflect.Struct {
+		first = first.Field(0)
+	}
+	kind := "{" + first.String() + "    "
 	dice := table{Seed: m.Seed}.dice(
 		int(out.Self()), int(e.Kind), int(e.From), int(out.Phase()), int(kind[1]), int(kind[3]))
 	switch dice.IntN(3 * m.Rarity) {
