@@ -19,6 +19,8 @@ func (s *session) commands() []command {
 		costsCommand(),
 		replayCommand(),
 		stepCommand(),
+		runCommand(),
+		replayLogCommand(),
 		historyCommand(),
 		newCommand(),
 		versionCommand(),
@@ -30,7 +32,8 @@ func (s *session) commands() []command {
 // A command is one job of the command line. The main one has no name.
 type command struct {
 	name string
-	// operands, such as "FILE" or "[NAME]", has a word for each that may be given.
+	// operands, such as "FILE" or "[NAME]", has a word for each that may be given. A last
+	// one such as "FILE..." stands for any number.
 	operands string
 	// summary is one line. Details, if any, follow it in the command's own help.
 	summary, details string
@@ -92,7 +95,7 @@ func (s *session) checkOperands(c command, operands []string) error {
 	switch given := len(operands); {
 	case given < len(allowed) && !strings.HasPrefix(allowed[given], "["):
 		return fmt.Errorf("%s is missing; usage: %s", allowed[given], s.usage(c))
-	case given <= len(allowed):
+	case given <= len(allowed) || strings.HasSuffix(c.operands, "..."):
 		return nil
 	}
 	extra := operands[len(allowed)]

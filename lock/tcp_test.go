@@ -172,6 +172,31 @@ func TestAMessagePastTheLimitStopsItsSender(t *testing.T) {
 	wantText(t, err, "the limit is 1048576")
 }
 
+// pointing has P1 send P2 a pointer, which P2 sends back.
+type pointing struct{ ToGlobal bool }
+
+var global = int16(7)
+
+func (p pointing) Step(s int, e model.Event[*int16], out model.Effects[*int16]) int {
+	switch {
+	case e.Kind == model.Request && p.ToGlobal:
+		out.Send(2, &global)
+	case e.Kind == model.Request:
+		out.Send(2, new(int16(7)))
+	case e.Kind == model.Deliver && out.Self() == 2:
+		out.Send(1, e.Msg)
+	case e.Kind == model.Deliver && *e.Msg == 7:
+		out.Enter()
+	}
+	return s
+}
+
+func TestAPointerCrossesUnlessItsAddressMatters(t *testing.T) {
+	mustLock(t, overTCP(t, pointing{}, onLoopback(t, 2))[0])
+	_, err := overTCP(t, pointing{ToGlobal: true}, onLoopback(t, 2))[0].Lock(t.Context())
+	wantText(t, err, "points to a variable of this process")
+}
+
 type anyMessage struct{}
 
 func (anyMessage) Step(s int, _ model.Event[struct{ Body any }], _ model.Effects[struct{ Body any }]) int {

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dmxcheck/dmxcheck/internal/clock"
 	"github.com/dmxcheck/dmxcheck/internal/steplog"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -121,16 +120,13 @@ func (n *Node) step(c *system.Call) {
 	c.Node, c.Local = n.self, n.local
 	r, err := n.stepper.React(*c)
 	if n.options.Log != nil {
-		n.log(steplog.StepOf(c, r.Local.Phase))
+		n.log(steplog.StepOf(c, &r))
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		n.stop(err)
-	case r.Local.Clock >= clock.MaxTicks:
-		n.stop(errors.New("its logical clock has reached its limit"))
-	default:
-		n.apply(&r, began)
+		return
 	}
+	n.apply(&r, began)
 }
 
 // apply carries out what a step has decided.

@@ -79,14 +79,17 @@ const (
 )
 
 // AppendWire appends the value at p in a form that is the same on every machine. The
-// type must have a [Shape.WireLayout], and the value no cycle.
-func (s *Shape) AppendWire(dst []byte, p unsafe.Pointer) []byte {
+// type must have a [Shape.WireLayout], and the value no cycle. It fails for a pointer to
+// an external variable, which the type does not show.
+func (s *Shape) AppendWire(dst []byte, p unsafe.Pointer) ([]byte, error) {
 	var w wireWriter
-	return w.append(dst, s, p)
+	dst = w.append(dst, s, p)
+	return dst, w.err
 }
 
 type wireWriter struct {
 	numbers map[wireTarget]uint64
+	err     error
 }
 
 // A wireTarget is what a pointer or map refers to.
@@ -152,6 +155,10 @@ func (w *wireWriter) elements(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 func (w *wireWriter) reference(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 	if isNil(p) {
 		return append(dst, wireNil)
+	}
+	if s.kind == reflect.Pointer && s.elem.size > 0 && !s.owns(p) {
+		w.err = fmt.Errorf("its %v points to a variable of this process, such as a global; send the value instead", s.typ)
+		return dst
 	}
 	target := wireTarget{s, *(*unsafe.Pointer)(p)}
 	if number, seen := w.numbers[target]; seen {

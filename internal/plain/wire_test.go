@@ -73,7 +73,11 @@ func drawWireSample(t *rapid.T) wireSample {
 
 func crossWire[T any](t rapid.TB, v T) T {
 	shape := ShapeOf(reflect.TypeFor[T]())
-	p, err := shape.ReadWire(shape.AppendWire(nil, unsafe.Pointer(&v)))
+	data, err := shape.AppendWire(nil, unsafe.Pointer(&v))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := shape.ReadWire(data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,7 +148,8 @@ func TestWireBelievesNoLargeCount(t *testing.T) {
 func FuzzReadWire(f *testing.F) {
 	for seed := range 5 {
 		v := rapid.Custom(drawWireSample).Example(seed)
-		f.Add(wireSampleShape.AppendWire(nil, unsafe.Pointer(&v)))
+		data, _ := wireSampleShape.AppendWire(nil, unsafe.Pointer(&v))
+		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := wireSampleShape.ReadWire(data)

@@ -32,15 +32,17 @@ type Entry struct {
 	Timer  string     `json:"timer,omitempty"`
 	// After is the node's phase once a step is over.
 	After string `json:"after,omitempty"`
+	// Sends is the number of messages that a step has sent.
+	Sends int `json:"sends,omitempty"`
 
 	body system.Value
 }
 
 // StepOf is the entry for a step, but for its node and time.
-func StepOf(c *system.Call, after model.Phase) Entry {
+func StepOf(c *system.Call, r *system.Reaction) Entry {
 	return Entry{
-		Event: c.Kind.String(), Shared: c.Shared, Peer: c.Message.From, Timer: c.Timer, After: after.String(),
-		body: c.Message.Body,
+		Event: c.Kind.String(), Shared: c.Shared, Peer: c.Message.From, Timer: c.Timer,
+		After: r.Local.Phase.String(), Sends: len(r.Sends), body: c.Message.Body,
 	}
 }
 

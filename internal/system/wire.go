@@ -20,7 +20,7 @@ func (s *System) WireLayout() (string, error) {
 }
 
 // AppendWire appends the stamp and the body of a message that is not a notice.
-func (m Message) AppendWire(dst []byte) []byte {
+func (m Message) AppendWire(dst []byte) ([]byte, error) {
 	return m.Body.shape.AppendWire(binary.AppendUvarint(dst, uint64(m.Stamp)), m.Body.at)
 }
 

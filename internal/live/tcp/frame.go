@@ -66,9 +66,9 @@ func readFrame(r *bufio.Reader, number uint64, buffer []byte) ([]byte, error) {
 	return body, nil
 }
 
-func appendPacket(body []byte, p live.Packet) []byte {
+func appendPacket(body []byte, p live.Packet) ([]byte, error) {
 	if p.Finished {
-		return append(body, finished)
+		return append(body, finished), nil
 	}
 	body = append(body, message)
 	for _, count := range p.Past {

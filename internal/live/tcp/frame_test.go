@@ -57,7 +57,7 @@ func FuzzWhatArrives(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	body := appendPacket(nil, live.Packet{Message: r.Sends[0], Past: make([]uint64, 4)})
+	body, _ := appendPacket(nil, live.Packet{Message: r.Sends[0], Past: make([]uint64, 4)})
 	f.Add(body)
 	f.Add(appendFrame(nil, 0, body))
 	f.Add([]byte(greetingPrefix + `{"From":"P1","To":"P2"}` + "\n"))
@@ -73,7 +73,8 @@ func FuzzWhatArrives(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := readPacket(sys, 2, 1, appendPacket(nil, p))
+		body, _ := appendPacket(nil, p)
+		again, err := readPacket(sys, 2, 1, body)
 		if err != nil || !bytes.Equal(again.AppendKey(nil), p.AppendKey(nil)) {
 			t.Errorf("%s comes back as %s, with the error %v", p.Text(), again.Text(), err)
 		}

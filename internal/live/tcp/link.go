@@ -192,8 +192,11 @@ func (l *link) deliver(p live.Packet) {
 	l.receiver.Receive(p)
 }
 
-func (l *link) Send(p live.Packet) error {
-	l.body = appendPacket(l.body[:0], p)
+func (l *link) Send(p live.Packet) (err error) {
+	l.body, err = appendPacket(l.body[:0], p)
+	if err != nil {
+		return fmt.Errorf("a message to %v cannot be sent: %w", p.To, err)
+	}
 	if len(l.body) > maxBody {
 		return fmt.Errorf("a message to %v takes %d bytes, and the limit is %d", p.To, len(l.body), maxBody)
 	}
