@@ -18,12 +18,19 @@ import (
 
 // search is [explore.Run], with its progress on standard error if that is a terminal.
 func (s *session) search(ctx context.Context, p system.Protocol, options ...explore.Option) (*explore.Report, error) {
-	if columns, isTerminal := terminalWidth(s.stderr); isTerminal {
-		line := &progressLine{w: s.stderr, columns: cmp.Or(columns, 80), start: time.Now()}
-		defer line.clear()
-		options = append(slices.Clip(options), explore.OnProgress(line.show))
-	}
+	options, done := s.withProgress(options)
+	defer done()
 	return explore.Run(ctx, p, options...)
+}
+
+// withProgress adds the option that shows it. Call done before anything else is printed.
+func (s *session) withProgress(options []explore.Option) (_ []explore.Option, done func()) {
+	columns, isTerminal := terminalWidth(s.stderr)
+	if !isTerminal {
+		return options, func() {}
+	}
+	line := &progressLine{w: s.stderr, columns: cmp.Or(columns, 80), start: time.Now()}
+	return append(slices.Clip(options), explore.OnProgress(line.show)), line.clear
 }
 
 // A progressLine rewrites itself with nothing but carriage returns, which every terminal knows.
