@@ -19,8 +19,8 @@ type modeFlags struct {
 
 func newModeFlags(flags *flag.FlagSet) *modeFlags {
 	m := &modeFlags{flags: flags}
-	m.mode = choiceFlag(flags, "mode", "`HOW` to search: exhaustive (the default), or random, which reaches a large N but proves nothing, "+
-		"and takes 3 rounds by default", "exhaustive", "random")
+	m.mode = choiceFlag(flags, "mode", "`HOW` to search: exhaustive (the default), or random, "+
+		"which reaches a large N but proves nothing, and takes 3 rounds by default", "exhaustive", "random")
 	flags.Func("seed", "the `NUMBER` that fixes the random runs (default: a fresh one, or 1 with -shard)", func(text string) error {
 		seed, err := strconv.ParseUint(text, 10, 64)
 		if err != nil {
@@ -29,7 +29,8 @@ func newModeFlags(flags *flag.FlagSet) *modeFlags {
 		m.random = append(m.random, explore.Seed(seed))
 		return nil
 	})
-	flags.Func("runs", "make `K` random runs, over all shards (default: as many as take about ten million steps, fewer at a large N)", func(text string) error {
+	flags.Func("runs", "make `K` random runs, over all shards "+
+		"(default: as many as take about ten million steps, fewer at a large N)", func(text string) error {
 		runs, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
 			return fmt.Errorf("%q is not a number of runs, such as 50000", text)

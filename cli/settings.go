@@ -45,7 +45,8 @@ func (s *session) settingsFlags(flags *flag.FlagSet, defaultRounds string) *sett
 	textFlag(flags, &f.proto, "proto", "the `NAME` of the protocol, as list shows it")
 	flags.Func("opt", "set an option of the protocol, as `KEY=VALUE`; may be repeated", f.setOption)
 	numberFlag(flags, &f.settings.Nodes, "n", 1, model.MaxNodes, fmt.Sprintf("the number of nodes, `N`, from 1 to %d (default 3)", model.MaxNodes))
-	flags.Func("rounds", "each node may request up to `R` times: a number, one for each requester (2,1), or inf (default: "+defaultRounds+")",
+	flags.Func("rounds", "each node may request up to `R` times: a number, one for each requester (2,1), "+
+		"or inf (default: "+defaultRounds+")",
 		func(text string) error { return f.settings.Rounds.UnmarshalText([]byte(text)) })
 	listFlag(flags, "requesters", "only these `NODES` request, as in 1,2 (default: all)", func(name string) error {
 		var node model.Node

@@ -31,22 +31,23 @@ func (p *plan) searchRandomly(ctx context.Context, sys *system.System, chosen []
 		report.Settings.Rounds = nil
 		settings := p.Settings
 		settings.Rounds = model.Rounds{randomRounds}
-		if sys, err = system.New(sys.Protocol(), settings); err != nil {
+		sys, err = system.New(sys.Protocol(), settings)
+		if err != nil {
 			return err
 		}
 	}
 	sample := p.random.sample()
-	var watched atomic.Pointer[sampling] // Guard may start the search again
+	var current atomic.Pointer[sampling] // Guard may start the search again
 	if p.progress != nil {
 		defer regularly(func() {
-			if s := watched.Load(); s != nil {
+			if s := current.Load(); s != nil {
 				p.progress(s.progress())
 			}
 		})()
 	}
 	done, err := system.Guard(ctx, sys, func(ctx context.Context) (*sampling, error) {
 		s := newSampling(sys, chosen, sample, random.Plan{Workers: p.workers, Tally: p.tally})
-		return s, s.run(ctx, &watched)
+		return s, s.run(ctx, &current)
 	})
 	if err == nil {
 		done.fill(report, chosen, ctx.Err())
@@ -58,7 +59,7 @@ func (r randomPlan) sample() Sample {
 	// A short seed is easy to type, and any JSON reader keeps it exact.
 	s := Sample{Seed: rand.Uint64N(1_000_000_000), Shard: 1, Shards: 1}
 	if r.shard != nil {
-		s.Seed, s.Shard, s.Shards = 1, r.shard[0], r.shard[1]
+		s = Sample{Seed: 1, Shard: r.shard[0], Shards: r.shard[1]}
 	}
 	if r.seed != nil {
 		s.Seed = *r.seed
@@ -80,15 +81,16 @@ type sampling struct {
 }
 
 func newSampling(sys *system.System, chosen []properties.Property, sample Sample, plan random.Plan) *sampling {
-	plan.Seed, plan.Shard, plan.Shards = sample.Seed, int64(sample.Shard-1), int64(sample.Shards)
+	plan.Seed = sample.Seed
+	plan.Shard, plan.Shards = int64(sample.Shard-1), int64(sample.Shards)
 	return &sampling{sample, sys, plan, random.Searches(sys, chosen, plan), map[string]Result{}}
 }
 
-func (s *sampling) run(ctx context.Context, watched *atomic.Pointer[sampling]) error {
+func (s *sampling) run(ctx context.Context, current *atomic.Pointer[sampling]) error {
 	if err := s.pilot(ctx); err != nil {
 		return err
 	}
-	watched.Store(s)
+	current.Store(s)
 	// The searches take turns, so that a time limit leaves no property untried.
 	for busy := true; busy; {
 		busy = false
@@ -143,7 +145,8 @@ func (s *sampling) record(ctx context.Context, f random.Finding) error {
 	trace, err := tracing.Record(s.sys, p, tracing.Shrink(ctx, s.sys, p, run))
 	switch {
 	case err != nil:
-		return fmt.Errorf("a run went differently when it was repeated, so %s or one of its rules is not deterministic: %w", s.sys.About().Name, err)
+		return fmt.Errorf("a run went differently when it was repeated, "+
+			"so %s or one of its rules is not deterministic: %w", s.sys.About().Name, err)
 	case trace.Property == counterexamples.Mistake:
 		return &MistakeError{trace}
 	}
@@ -194,7 +197,8 @@ func (s *sampling) fill(report *Report, chosen []properties.Property, stopped er
 	}
 	for _, p := range chosen {
 		result := s.results[p.Name]
-		result.Property, result.Says, result.Rounds = p.Name, p.Says, s.sys.Settings().Rounds
+		result.Property, result.Says = p.Name, p.Says
+		result.Rounds = s.sys.Settings().Rounds
 		report.Results = append(report.Results, result)
 	}
 	report.Sample, report.Warnings = &s.Sample, slices.Concat(report.Warnings, doubts(total, report))

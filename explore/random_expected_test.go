@@ -7,7 +7,8 @@ import (
 
 func TestRandomSearchFindsWhatIsExpectedAndNoMore(t *testing.T) {
 	for _, row := range expectations(t) {
-		line, property, want, runs := row[0], row[1], Violated, int64(50_000)
+		line, property := row[0], row[1]
+		want, runs := Violated, int64(50_000)
 		if Verdict(row[2]) != Violated {
 			want, runs = NotFound, 300
 		}

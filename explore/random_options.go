@@ -52,7 +52,8 @@ func (p *plan) checkMode() error {
 	case !r.on && r != randomPlan{}:
 		return errors.New("a seed, a number of runs and a shard are only for a random search")
 	case !r.on && slices.Contains(p.Properties, properties.Linearizable):
-		return errors.New("linearizable judges whole runs, so it needs a random search; an exhaustive one proves mutex instead")
+		return errors.New("linearizable judges whole runs, so it needs a random search; " +
+			"an exhaustive one proves mutex instead")
 	case r.on && p.noReduce:
 		return errors.New("a random search has no reduction to turn off")
 	case r.on && p.maxMemory != 0:

@@ -240,7 +240,8 @@ type sloppyServer struct {
 }
 
 func (p sloppyServer) Step(s protocols.CentralState, e model.Event[protocols.Kind], out model.Effects[protocols.Kind]) protocols.CentralState {
-	if s = p.Central.Step(s, e, out); len(s.Queue) == 2 {
+	s = p.Central.Step(s, e, out)
+	if len(s.Queue) == 2 {
 		p.mistake(&s)
 	}
 	return s
@@ -251,7 +252,8 @@ func TestRandomDiagnosesMistakes(t *testing.T) {
 	for want, mistake := range map[string]func(*protocols.CentralState){
 		"panics: oops": func(*protocols.CentralState) { panic("oops") },
 		"not deterministic": func(s *protocols.CentralState) {
-			if global[len(global)] = true; len(global)%2 == 0 {
+			global[len(global)] = true
+			if len(global)%2 == 0 {
 				slices.Reverse(s.Queue)
 			}
 		},

@@ -18,7 +18,9 @@ var anyNode = rapid.Map(rapid.IntRange(1, model.MaxNodes+model.MaxHelpers), func
 
 func TestSetAgreesWithAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		added, removed, other := rapid.SliceOf(anyNode).Draw(t, "added"), rapid.SliceOf(anyNode).Draw(t, "removed"), rapid.SliceOf(anyNode).Draw(t, "other")
+		added := rapid.SliceOf(anyNode).Draw(t, "added")
+		removed := rapid.SliceOf(anyNode).Draw(t, "removed")
+		other := rapid.SliceOf(anyNode).Draw(t, "other")
 		set, want := model.SetOf(added...), map[model.Node]bool{}
 		for _, n := range added {
 			want[n] = true

@@ -139,7 +139,7 @@ func (d *drawing) drawSettings(t *rapid.T) model.Settings {
 	s := d.most
 	s.Nodes = rapid.IntRange(min(max(2, int(slices.Min(s.Requesters))), s.Nodes), s.Nodes).Draw(t, "nodes")
 	// Options such as voting sets, or the nodes that join, may not fit a smaller N.
-	if _, err := system.New(d.protocol, model.Settings{Nodes: s.Nodes, Faults: s.Faults}); err != nil {
+	if _, err := system.New(d.protocol, model.Settings{Nodes: s.Nodes, Faults: s.Faults, CrashWho: s.CrashWho}); err != nil {
 		s.Nodes = d.most.Nodes
 	}
 
@@ -161,18 +161,15 @@ func (d *drawing) drawSettings(t *rapid.T) model.Settings {
 	}
 
 	f := &s.Faults
-	for _, fault := range []struct {
-		name  string
-		count *int
-	}{
-		{"crashes", &f.Crashes}, {"restarts", &f.Restarts}, {"drops", &f.Drops}, {"duplicates", &f.Duplicates},
-		{"suspicions", &f.Suspicions}, {"leaves", &f.Leaves}, {"joins", &f.Joins},
-	} {
-		if *fault.count > 0 {
-			*fault.count = rapid.IntRange(0, *fault.count).Draw(t, fault.name)
+	for _, fault := range system.AllFaults {
+		if count := f.Of(fault.Kind); *count > 0 {
+			*count = rapid.IntRange(0, *count).Draw(t, fault.Flag)
 		}
 	}
-	f.Restarts, s.CrashIdleOnly = min(f.Restarts, f.Crashes), s.CrashIdleOnly && f.Crashes > 0
+	f.Restarts = min(f.Restarts, f.Crashes)
+	if f.Crashes == 0 {
+		s.CrashIdleOnly, s.CrashWho = false, ""
+	}
 	return s
 }
 

@@ -49,7 +49,8 @@ func (w *World) Serve(duties []Duty) iter.Seq[Step] {
 		for _, duty := range duties {
 			step := duty.Step
 			if duty.ID != 0 {
-				step.Index = slices.IndexFunc(w.Channel(step.Peer, step.Node), func(e Envelope) bool { return e.ID == duty.ID })
+				channel := w.Channel(step.Peer, step.Node)
+				step.Index = slices.IndexFunc(channel, func(e Envelope) bool { return e.ID == duty.ID })
 			}
 			if w.Enabled(step, false) && !yield(step) {
 				return

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/model"
@@ -120,4 +121,78 @@ func (s *System) Progress(node model.Node, l Local) int {
 		return (2*l.Requests-1)*Milestone + min(l.Clock, ticks)
 	}
 	return 2*l.Requests*Milestone + min(l.Clock, ticks)
+}
+
+// Deliverable is how many of a channel's messages, from the oldest, could be
+// delivered next.
+func (w *World) Deliverable(from, to model.Node) int {
+	queued := len(w.Channel(from, to))
+	switch {
+	case queued == 0 || !w.sys.KeepsOrder():
+		return queued
+	case w.sys.settings.Network == model.Causal && w.causality.Blocked(from, to):
+		return 0
+	}
+	return 1
+}
+
+// Steps lists all that can happen next. Prompted requests are part of it only
+// while fifo is checked.
+func (w *World) Steps(prompts bool) []Step {
+	var steps []Step
+	for _, node := range w.sys.nodes {
+		steps = w.AppendOwnSteps(steps, node, prompts)
+		for _, from := range w.sys.nodes {
+			for i := range w.Deliverable(from, node) {
+				steps = w.AppendFates(steps, from, node, i)
+			}
+		}
+	}
+	return steps
+}
+
+// AppendOwnSteps appends the steps of one node that need no message.
+func (w *World) AppendOwnSteps(steps []Step, node model.Node, prompts bool) []Step {
+	l, before := w.Local(node), len(steps)
+	steps = w.sys.OwnSteps(steps, node, l)
+	possible := slices.DeleteFunc(steps[before:], func(s Step) bool {
+		return !w.affords(s.Kind) || s.Kind == model.Timer && !w.Due(node, s.Timer)
+	})
+	steps = steps[:before+len(possible)]
+	if prompts && !w.sys.settings.NoPrompts && w.sys.MayRequest(node, l) {
+		for prompter := range w.phases[model.Waiting].All() {
+			steps = w.sys.appendRequests(steps, node, prompter)
+		}
+	}
+	return steps
+}
+
+// AppendFates appends the steps that act on one deliverable message.
+func (w *World) AppendFates(steps []Step, from, to model.Node, index int) []Step {
+	var kinds [3]model.Kind
+	for _, kind := range w.sys.Fates(kinds[:0], w.Channel(from, to)[index].Message) {
+		if w.affords(kind) {
+			steps = append(steps, Step{Kind: kind, Node: to, Peer: from, Index: index})
+		}
+	}
+	return steps
+}
+
+func (w *World) affords(k model.Kind) bool {
+	_, ok := w.sys.Spend(w.unused, k)
+	return ok
+}
+
+// Enabled reports whether a step, which may be nonsense, is one of [World.Steps].
+func (w *World) Enabled(step Step, prompts bool) bool {
+	var buffer [8]Step
+	switch {
+	case !w.sys.Has(step.Node):
+		return false
+	case !Consumes(step.Kind):
+		return slices.Contains(w.AppendOwnSteps(buffer[:0], step.Node, prompts), step)
+	case !w.sys.Has(step.Peer) || step.Index < 0 || step.Index >= w.Deliverable(step.Peer, step.Node):
+		return false
+	}
+	return slices.Contains(w.AppendFates(buffer[:0], step.Peer, step.Node, step.Index), step)
 }

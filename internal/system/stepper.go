@@ -187,9 +187,12 @@ func (st *Stepper) request() {
 	}
 }
 
+// noVars are those of a node that is down.
+func (s *System) noVars() Value { return Value{s.protocol.vars, s.protocol.vars.Zero()} }
+
 func (st *Stepper) goDown() {
 	s, before := st.sys, st.local
-	st.local = Local{Phase: model.Down, Cut: before.Cut, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}}
+	st.local = Local{Phase: model.Down, Cut: before.Cut, Vars: s.noVars()}
 	st.actions.Armed = st.actions.Armed[:0]
 	if st.call.Kind == model.Crash && s.allows(model.Restart) {
 		st.local.Returns, st.local.Requests = model.Restart, before.Requests

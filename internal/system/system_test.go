@@ -58,7 +58,8 @@ func TestOptionsAreSetOnACopy(t *testing.T) {
 		p, want := original, map[string]string{"order": "lowest", "eager": "true", "quorum": "-3", "turns": "2,inf"}
 		for name, value := range want {
 			var err error
-			if p, err = p.WithOption(name, value); err != nil {
+			p, err = p.WithOption(name, value)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

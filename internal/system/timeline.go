@@ -109,7 +109,8 @@ func (t *Timeline) Times(given map[int]zone.Time) ([]zone.Time, error) {
 	}
 	for step, at := range times {
 		if want, ok := given[step]; ok && want != at {
-			return nil, &TimeError{step, fmt.Sprintf("it is at %v, but the other steps put it at %v or later", want, at)}
+			reason := fmt.Sprintf("it is at %v, but the other steps put it at %v or later", want, at)
+			return nil, &TimeError{step, reason}
 		}
 	}
 	if times[0] != (zone.Time{}) {

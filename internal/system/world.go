@@ -25,7 +25,8 @@ type World struct {
 	phases   [model.Down + 1]model.Set
 	inFlight int
 	links    Links
-	shared   model.Set
+	// shared is the nodes whose latest request was a shared one.
+	shared model.Set
 	// obliged is the nodes whose Local is Obliged.
 	obliged model.Set
 	// entered is the node that entered in the latest step, if any.
@@ -45,6 +46,8 @@ type Envelope struct {
 type Turn struct {
 	Node     model.Node
 	From, To model.Phase
+	// Shared is the mode of the request.
+	Shared bool
 }
 
 // An Outcome says what a step did.
@@ -89,7 +92,7 @@ func (w *World) Reset() {
 		if node.IsHelper() || s.founders.Has(node) {
 			w.setLocal(node, &s.initial[i].Local)
 		} else {
-			w.setLocal(node, &Local{Phase: model.Down, Returns: model.Join, Vars: Value{s.protocol.vars, s.protocol.vars.Zero()}})
+			w.setLocal(node, &Local{Phase: model.Down, Returns: model.Join, Vars: s.noVars()})
 		}
 	}
 	for i, node := range s.nodes {
@@ -113,8 +116,11 @@ func (w *World) ForgetCausality() {
 // Clone returns a copy that goes its own way.
 func (w *World) Clone() *World {
 	c := *w
-	c.locals, c.requested, c.turns = slices.Clone(w.locals), slices.Clone(w.requested), slices.Clone(w.turns)
-	if c.channels = cloneChannels(w.channels); w.causality != nil {
+	c.locals = slices.Clone(w.locals)
+	c.requested = slices.Clone(w.requested)
+	c.turns = slices.Clone(w.turns)
+	c.channels = cloneChannels(w.channels)
+	if w.causality != nil {
 		c.causality = w.causality.Clone()
 	}
 	return &c
@@ -172,246 +178,4 @@ func (w *World) Unused() Unused { return w.unused }
 // deliver at least one of the messages in flight.
 func (w *World) Obliged() bool {
 	return w.inFlight > 0 || w.obliged != model.Set{}
-}
-
-// Deliverable is how many of a channel's messages, from the oldest, could be
-// delivered next.
-func (w *World) Deliverable(from, to model.Node) int {
-	queued := len(w.Channel(from, to))
-	switch {
-	case queued == 0 || !w.sys.KeepsOrder():
-		return queued
-	case w.sys.settings.Network == model.Causal && w.causality.Blocked(from, to):
-		return 0
-	}
-	return 1
-}
-
-// Steps lists all that can happen next. Prompted requests are part of it only
-// while fifo is checked.
-func (w *World) Steps(prompts bool) []Step {
-	var steps []Step
-	for _, node := range w.sys.nodes {
-		steps = w.AppendOwnSteps(steps, node, prompts)
-		for _, from := range w.sys.nodes {
-			for i := range w.Deliverable(from, node) {
-				steps = w.AppendFates(steps, from, node, i)
-			}
-		}
-	}
-	return steps
-}
-
-// AppendOwnSteps appends the steps of one node that need no message.
-func (w *World) AppendOwnSteps(steps []Step, node model.Node, prompts bool) []Step {
-	l, before := w.Local(node), len(steps)
-	steps = w.sys.OwnSteps(steps, node, l)
-	possible := slices.DeleteFunc(steps[before:], func(s Step) bool {
-		return !w.affords(s.Kind) || s.Kind == model.Timer && !w.Due(node, s.Timer)
-	})
-	steps = steps[:before+len(possible)]
-	if prompts && !w.sys.settings.NoPrompts && w.sys.MayRequest(node, l) {
-		for prompter := range w.phases[model.Waiting].All() {
-			steps = w.sys.appendRequests(steps, node, prompter)
-		}
-	}
-	return steps
-}
-
-// AppendFates appends the steps that act on one deliverable message.
-func (w *World) AppendFates(steps []Step, from, to model.Node, index int) []Step {
-	var kinds [3]model.Kind
-	for _, kind := range w.sys.Fates(kinds[:0], w.Channel(from, to)[index].Message) {
-		if w.affords(kind) {
-			steps = append(steps, Step{Kind: kind, Node: to, Peer: from, Index: index})
-		}
-	}
-	return steps
-}
-
-func (w *World) affords(k model.Kind) bool {
-	_, ok := w.sys.Spend(w.unused, k)
-	return ok
-}
-
-// Enabled reports whether a step, which may be nonsense, is one of [World.Steps].
-func (w *World) Enabled(step Step, prompts bool) bool {
-	var buffer [8]Step
-	switch {
-	case !w.sys.Has(step.Node):
-		return false
-	case !Consumes(step.Kind):
-		return slices.Contains(w.AppendOwnSteps(buffer[:0], step.Node, prompts), step)
-	case !w.sys.Has(step.Peer) || step.Index < 0 || step.Index >= w.Deliverable(step.Peer, step.Node):
-		return false
-	}
-	return slices.Contains(w.AppendFates(buffer[:0], step.Peer, step.Node, step.Index), step)
-}
-
-// Call is what an enabled step hands to its node.
-func (w *World) Call(step Step) (c Call) {
-	w.describe(&c, &step)
-	return c
-}
-
-func (w *World) describe(c *Call, step *Step) {
-	c.Kind, c.Node, c.Local, c.Timer = step.Kind, step.Node, w.locals[w.sys.Index(step.Node)], step.Timer
-	c.Shared = step.Shared
-	c.Message, c.Prompter, c.Down = Message{}, nil, model.Set{}
-	switch {
-	case Consumes(step.Kind):
-		c.Message = w.Channel(step.Peer, step.Node)[step.Index].Message
-	case step.Kind == model.FalseAlarm:
-		c.Message.From = step.Peer
-	case step.Kind == model.Request && step.Peer != 0:
-		prompter := w.Local(step.Peer)
-		c.Prompter = &prompter
-	case step.Kind == model.Join || step.Kind == model.Restart:
-		c.Down = w.sys.Fallen(w.Local)
-	}
-}
-
-// Fallen is the nodes that are down: they have crashed, left or yet to join.
-func (s *System) Fallen(local func(model.Node) Local) (fallen model.Set) {
-	for _, node := range s.nodes {
-		if l := local(node); l.Phase == model.Down {
-			fallen.Add(node)
-		}
-	}
-	return fallen
-}
-
-// Do takes an enabled step. Its only error is a [*Mistake], which leaves w as it was.
-func (w *World) Do(step Step) (outcome Outcome, err error) {
-	// The call and the reaction stay in the stepper: they are too large to pass around.
-	st := w.stepper
-	if w.describe(&st.call, &step); w.verify {
-		_, err = st.Verify(st.call)
-	} else if mistake := st.react(); mistake != nil {
-		err = mistake
-	}
-	if err != nil {
-		return Outcome{}, err
-	}
-	outcome = Outcome{Before: st.call.Local, Sends: st.sends, FirstID: w.lastID + 1, Actions: st.actions}
-	if w.clocks != nil {
-		w.advanceClocks(&step)
-	}
-	w.unused, _ = w.sys.Spend(w.unused, step.Kind)
-	if Consumes(step.Kind) {
-		channel := &w.channels[w.sys.channel(step.Peer, step.Node)]
-		outcome.Consumed = (*channel)[step.Index]
-		if step.Kind != model.Duplicate {
-			*channel = without(*channel, step.Index)
-			w.inFlight--
-		}
-	}
-	w.noteTurns(step.Node, outcome.Before.Phase, st.local.Phase, &st.actions)
-	w.setLocal(step.Node, &st.local)
-	if changesLinks(step.Kind) {
-		w.changeLinks(step.Node, step.Kind)
-	}
-	w.post(&step, st.sends)
-	if step.Kind == model.Request {
-		w.noteRequest(step.Node, step.Shared)
-	}
-	return outcome, nil
-}
-
-func (w *World) noteRequest(node model.Node, shared bool) {
-	w.shared.Remove(node)
-	if shared {
-		w.shared.Add(node)
-	}
-	if w.causality != nil {
-		self := w.sys.Index(node)
-		w.requested[self] = w.causality.nodes[self]
-	}
-}
-
-func (w *World) setLocal(node model.Node, l *Local) {
-	old := &w.locals[w.sys.Index(node)]
-	if old.Phase != l.Phase {
-		w.phases[old.Phase].Remove(node)
-		w.phases[l.Phase].Add(node)
-	}
-	if l.Obliged() {
-		w.obliged.Add(node)
-	} else {
-		w.obliged.Remove(node)
-	}
-	*old = *l
-}
-
-func (w *World) noteTurns(node model.Node, from, to model.Phase, did *Actions) {
-	w.entered = 0
-	passed := from
-	switch {
-	case did.Entered:
-		w.entered, passed = node, model.Critical
-	case did.GaveUp:
-		passed = model.Waiting
-	}
-	if from != passed {
-		w.turns = append(w.turns, Turn{node, from, passed})
-	}
-	if passed != to {
-		w.turns = append(w.turns, Turn{node, passed, to})
-	}
-}
-
-func (w *World) changeLinks(node model.Node, kind model.Kind) {
-	var loses bool
-	w.links, loses = w.links.After(node, kind)
-	if !loses {
-		return
-	}
-	for _, peer := range w.sys.nodes {
-		for _, i := range [...]int{w.sys.channel(peer, node), w.sys.channel(node, peer)} {
-			before := len(w.channels[i])
-			w.channels[i] = slices.DeleteFunc(w.channels[i], func(e Envelope) bool { return !w.links.holds(&e.Message) })
-			w.inFlight -= before - len(w.channels[i])
-		}
-	}
-}
-
-func (w *World) post(step *Step, sends []Message) {
-	for i := range sends {
-		m := &sends[i]
-		w.lastID++
-		if w.links.holds(m) {
-			channel := &w.channels[w.sys.channel(m.From, m.To)]
-			*channel = append(*channel, Envelope{*m, w.lastID})
-			w.inFlight++
-		}
-	}
-	if w.causality != nil {
-		w.causality.Advance(*step, sends, w.links.Down)
-	}
-}
-
-// Ahead returns the other nodes that still wait on a request that happened before
-// the present request of n.
-func (w *World) Ahead(n model.Node) model.Set {
-	if phase := w.Local(n).Phase; phase != model.Waiting && !w.Inside().Has(n) {
-		return model.Set{}
-	}
-	return w.requestsIn(w.requested[w.sys.Index(n)]).Minus(model.SetOf(n))
-}
-
-// Heard returns the waiting nodes whose requests are in the causal past of n.
-func (w *World) Heard(n model.Node) model.Set { return w.requestsIn(w.causality.nodes[w.sys.Index(n)]) }
-
-// Carried returns the waiting nodes whose requests happened before a message.
-func (w *World) Carried(from, to model.Node, index int) model.Set {
-	return w.requestsIn(w.causality.channels[w.sys.channel(from, to)][index].past)
-}
-
-func (w *World) requestsIn(p past) (known model.Set) {
-	for node := range w.phases[model.Waiting].All() {
-		if i := w.sys.Index(node); p[i] >= w.requested[i][i] {
-			known.Add(node)
-		}
-	}
-	return known
 }

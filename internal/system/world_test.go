@@ -172,7 +172,8 @@ func TestTimers(t *testing.T) {
 	s.do("P1 timer a")
 	s.offers(model.Timer, "P1 timer c")
 	earlier.offers(model.Timer, "P1 timer a", "P1 timer b", "P1 timer c")
-	if s.do("P1 timer c"); s.Obliged() || !earlier.Obliged() {
+	s.do("P1 timer c")
+	if s.Obliged() || !earlier.Obliged() {
 		t.Error("a run is obliged to go on exactly while a timer is armed")
 	}
 }
@@ -198,7 +199,8 @@ func TestCrash(t *testing.T) {
 	s.do("P1 request", "P2 request", "P1 crash")
 	s.hasSeen(1)
 	s.offers(model.Deliver, "P2 deliver a")
-	if s.do("P2 deliver a"); len(s.Steps(true)) > 0 || s.Obliged() || s.In(model.Down) != model.SetOf(1) {
+	s.do("P2 deliver a")
+	if len(s.Steps(true)) > 0 || s.Obliged() || s.In(model.Down) != model.SetOf(1) {
 		t.Errorf("still possible: %v", s.Steps(true))
 	}
 }

@@ -38,7 +38,7 @@ type runner struct {
 	over    bool
 	scratch []system.Step
 
-	harvest
+	findings
 }
 
 func (s *Search) newRunner() *runner {
@@ -58,7 +58,7 @@ func (s *Search) newRunner() *runner {
 	return r
 }
 
-// play makes one run, and adds what it finds to the harvest.
+// play makes one run, and adds to the findings.
 func (r *runner) play(ctx context.Context, seed uint64, number int64, targets []*Target) {
 	r.begin(seed, number, targets)
 	r.finish(ctx)

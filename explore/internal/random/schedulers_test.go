@@ -3,8 +3,8 @@ package random
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/dmxcheck/dmxcheck/examples/fieldbugs"
@@ -43,9 +43,9 @@ func knownBugs() []bug {
 	}
 }
 
-// runsPerViolation estimates the mean number of runs to the first violation.
-func (b bug) runsPerViolation(t *testing.T, schedulers []Scheduler) string {
-	const enough, most = 100, 100_000
+// runsPerViolation estimates the mean number of runs to the first violation, or returns 0.
+func (b bug) runsPerViolation(t *testing.T, schedulers []Scheduler, enough int64) int64 {
+	const most = 100_000
 	sys, err := system.New(b.protocol, b.settings)
 	if err != nil {
 		t.Fatal(err)
@@ -62,30 +62,52 @@ func (b bug) runsPerViolation(t *testing.T, schedulers []Scheduler) string {
 		found, r.violations = found+int64(len(r.violations)), nil
 	}
 	if found == 0 {
-		return "none"
+		return 0
 	}
-	return fmt.Sprint((r.Runs + found/2) / found)
+	return (r.Runs + found/2) / found
 }
 
-var schedulerNames = [...]string{"uniform", "pct", "newest", "starved-links", "starved-nodes"}
-
-// TestSchedulerTable prints the table of docs/random-search.md.
+// TestSchedulerTable holds the table in docs/random-search.md to what the schedulers do,
+// or with DMXCHECK_UPDATE=1 rewrites it. Without DMXCHECK_LONG it measures a few rows.
 func TestSchedulerTable(t *testing.T) {
-	if os.Getenv("DMXCHECK_LONG") != "1" {
-		t.Skip("set DMXCHECK_LONG=1 to measure the schedulers")
+	const page = "../../../docs/random-search.md"
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
 	}
-	header := slices.Concat([]string{"bug", "property"}, schedulerNames[:], []string{"mix"})
-	rows := [][]string{header, slices.Repeat([]string{"---"}, len(header))}
+	update := os.Getenv("DMXCHECK_UPDATE") != ""
 	for _, b := range knownBugs() {
-		row := []string{"`" + b.name + "`", b.property}
-		for s := range Scheduler(len(schedulerNames)) {
-			row = append(row, b.runsPerViolation(t, []Scheduler{s}))
+		start := fmt.Sprintf("| `%s` | %s |", b.name, b.property)
+		row := regexp.MustCompile("(?m)^" + regexp.QuoteMeta(start) + ".*")
+		documented := string(row.Find(text))
+		if documented == "" {
+			t.Errorf("the table has no row for %s", b.name)
 		}
-		rows = append(rows, append(row, b.runsPerViolation(t, Mix)))
+		if os.Getenv("DMXCHECK_LONG") == "" && !slices.Contains(quickRows, b.name) {
+			continue
+		}
+		measured := start
+		for _, schedulers := range [][]Scheduler{{Uniform}, {PCT}, {Newest}, {StarvedLinks}, {StarvedNodes}, Mix} {
+			measured += fmt.Sprintf(" %d |", b.runsPerViolation(t, schedulers, 100))
+		}
+		text = row.ReplaceAllLiteral(text, []byte(measured))
+		if !update && measured != documented {
+			t.Errorf("the table has\n%s\nbut the schedulers give\n%s", documented, measured)
+		}
 	}
-	var table strings.Builder
-	for _, row := range rows {
-		fmt.Fprintf(&table, "| %s |\n", strings.Join(row, " | "))
+	if update {
+		if err := os.WriteFile(page, text, 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
-	fmt.Print(&table)
+}
+
+var quickRows = []string{"voting -n 10", fieldbugs.ReplyAsRelease, fieldbugs.IgnoresRescind}
+
+func TestTheMixFindsEachKnownBugSoon(t *testing.T) {
+	for _, b := range knownBugs() {
+		if runs := b.runsPerViolation(t, Mix, 1); runs == 0 || runs > 10_000 {
+			t.Errorf("%s took %d runs, where 0 means never", b.name, runs)
+		}
+	}
 }

@@ -47,8 +47,8 @@ type Finding struct {
 	Run    tracing.Run
 }
 
-// A harvest is what one runner has from one wave.
-type harvest struct {
+// findings are what one runner has from one wave.
+type findings struct {
 	Counts
 	violations, mistakes []Finding
 }
@@ -158,11 +158,16 @@ func (s *Search) Wave(ctx context.Context, runs int64) (violations []Finding, mi
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for _, r := range s.runners {
-		if r.harvest = (harvest{}); s.plan.Tally {
+		r.findings = findings{}
+		if s.plan.Tally {
 			r.Kinds = map[string]int64{}
 		}
 		workers.Go(func() {
-			for end := taken.Add(batch); end-batch < size && r.mistakes == nil && ctx.Err() == nil; end = taken.Add(batch) {
+			for r.mistakes == nil && ctx.Err() == nil {
+				end := taken.Add(batch)
+				if end-batch >= size {
+					return
+				}
 				before := r.Counts
 				for i := end - batch; i < min(end, size) && r.mistakes == nil; i++ {
 					r.play(ctx, s.plan.Seed, (first+i)*s.plan.Shards+s.plan.Shard, open)
@@ -203,10 +208,12 @@ func (s *Search) Shorter(ctx context.Context, f Finding) Finding {
 	r, budget := s.newRunner(), int64(min(effort*len(f.Run.Steps), mostSteps))
 	for number := int64(0); r.Steps < budget && ctx.Err() == nil; number++ {
 		r.Steps += int64(len(r.nodes)) // for drawing it
-		if r.begin(s.plan.Seed, math.MinInt64+number, []*Target{f.Target}); r.length > len(f.Run.Steps) {
+		r.begin(s.plan.Seed, math.MinInt64+number, []*Target{f.Target})
+		if r.length > len(f.Run.Steps) {
 			continue
 		}
-		if r.finish(ctx); r.violations != nil && len(r.violations[0].Run.Steps) < len(f.Run.Steps) {
+		r.finish(ctx)
+		if r.violations != nil && len(r.violations[0].Run.Steps) < len(f.Run.Steps) {
 			f.Run = r.violations[0].Run
 		}
 		r.violations = nil

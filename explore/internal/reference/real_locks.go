@@ -49,7 +49,8 @@ func (r realTable) Step(s TableState, e model.Event[uint8], out model.Effects[ui
 	if out.Shared() {
 		mode = 1
 	}
-	dice := r.Table.dice(-2, int(out.Self()), int(e.Kind), int(e.From), int(e.Msg), len(e.Timer), int(out.Phase()), mode)
+	situation := []int{-2, int(out.Self()), int(e.Kind), int(e.From), int(e.Msg), len(e.Timer), int(out.Phase()), mode}
+	dice := r.Table.dice(situation...)
 	if e.Kind == model.Timer {
 		// The order in which timers fire must matter, and their messages must not pile up.
 		s.Bits = (s.Bits + uint8(len(e.Timer))) % 4

@@ -53,7 +53,7 @@ func TestZonesReachWhatTicksDo(t *testing.T) {
 	}
 	forEach(t, 120, property, map[string]*rapid.Generator[Case]{"timed": RealLock(true)})
 	forEach(t, 15, property, map[string]*rapid.Generator[Case]{"lease": Lease()})
-	t.Logf("%d systems compared; time held back a timer in %d, and a node starved in %d", compared, restricted, starving)
+	t.Logf("%d systems; time held back a timer in %d, and a node starved in %d", compared, restricted, starving)
 	if compared < 30 || restricted < 15 || starving < 3 {
 		t.Error("that is too few")
 	}

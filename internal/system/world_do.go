@@ -1,0 +1,146 @@
+package system
+
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// Call is what an enabled step hands to its node.
+func (w *World) Call(step Step) (c Call) {
+	w.describe(&c, &step)
+	return c
+}
+
+func (w *World) describe(c *Call, step *Step) {
+	*c = Call{Kind: step.Kind, Shared: step.Shared, Node: step.Node, Timer: step.Timer}
+	c.Local = w.locals[w.sys.Index(step.Node)]
+	switch {
+	case Consumes(step.Kind):
+		c.Message = w.Channel(step.Peer, step.Node)[step.Index].Message
+	case step.Kind == model.FalseAlarm:
+		c.Message.From = step.Peer
+	case step.Kind == model.Request && step.Peer != 0:
+		prompter := w.Local(step.Peer)
+		c.Prompter = &prompter
+	case step.Kind == model.Join || step.Kind == model.Restart:
+		c.Down = w.sys.Fallen(w.Local)
+	}
+}
+
+// Fallen is the nodes that are down: they have crashed, left or yet to join.
+func (s *System) Fallen(local func(model.Node) Local) (fallen model.Set) {
+	for _, node := range s.nodes {
+		if l := local(node); l.Phase == model.Down {
+			fallen.Add(node)
+		}
+	}
+	return fallen
+}
+
+// Do takes an enabled step. Its only error is a [*Mistake], which leaves w as it was.
+func (w *World) Do(step Step) (outcome Outcome, err error) {
+	// The call and the reaction stay in the stepper: they are too large to pass around.
+	st := w.stepper
+	w.describe(&st.call, &step)
+	if w.verify {
+		_, err = st.Verify(st.call)
+	} else if mistake := st.react(); mistake != nil {
+		err = mistake
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome = Outcome{Before: st.call.Local, Sends: st.sends, FirstID: w.lastID + 1, Actions: st.actions}
+	if w.clocks != nil {
+		w.advanceClocks(&step)
+	}
+	w.unused, _ = w.sys.Spend(w.unused, step.Kind)
+	if Consumes(step.Kind) {
+		channel := &w.channels[w.sys.channel(step.Peer, step.Node)]
+		outcome.Consumed = (*channel)[step.Index]
+		if step.Kind != model.Duplicate {
+			*channel = without(*channel, step.Index)
+			w.inFlight--
+		}
+	}
+	if step.Kind == model.Request && w.sys.about.Shared {
+		w.shared.Remove(step.Node)
+		if step.Shared {
+			w.shared.Add(step.Node)
+		}
+	}
+	w.noteTurns(step.Node, outcome.Before.Phase, st.local.Phase, &st.actions)
+	w.setLocal(step.Node, &st.local)
+	if changesLinks(step.Kind) {
+		w.changeLinks(step.Node, step.Kind)
+	}
+	w.post(&step, st.sends)
+	if step.Kind == model.Request && w.causality != nil {
+		self := w.sys.Index(step.Node)
+		w.requested[self] = w.causality.nodes[self]
+	}
+	return outcome, nil
+}
+
+func (w *World) setLocal(node model.Node, l *Local) {
+	old := &w.locals[w.sys.Index(node)]
+	if old.Phase != l.Phase {
+		w.phases[old.Phase].Remove(node)
+		w.phases[l.Phase].Add(node)
+	}
+	if l.Obliged() {
+		w.obliged.Add(node)
+	} else {
+		w.obliged.Remove(node)
+	}
+	*old = *l
+}
+
+func (w *World) noteTurns(node model.Node, from, to model.Phase, did *Actions) {
+	w.entered = 0
+	passed := from
+	switch {
+	case did.Entered:
+		w.entered, passed = node, model.Critical
+	case did.GaveUp:
+		passed = model.Waiting
+	}
+	if from != passed {
+		w.turns = append(w.turns, Turn{node, from, passed, w.shared.Has(node)})
+	}
+	if passed != to {
+		w.turns = append(w.turns, Turn{node, passed, to, w.shared.Has(node)})
+	}
+}
+
+func (w *World) changeLinks(node model.Node, kind model.Kind) {
+	var loses bool
+	w.links, loses = w.links.After(node, kind)
+	if !loses {
+		return
+	}
+	lost := func(e Envelope) bool { return !w.links.holds(&e.Message) }
+	for _, peer := range w.sys.nodes {
+		for _, i := range [...]int{w.sys.channel(peer, node), w.sys.channel(node, peer)} {
+			before := len(w.channels[i])
+			w.channels[i] = slices.DeleteFunc(w.channels[i], lost)
+			w.inFlight -= before - len(w.channels[i])
+		}
+	}
+}
+
+func (w *World) post(step *Step, sends []Message) {
+	for i := range sends {
+		m := &sends[i]
+		w.lastID++
+		if w.links.holds(m) {
+			channel := &w.channels[w.sys.channel(m.From, m.To)]
+			*channel = append(*channel, Envelope{*m, w.lastID})
+			w.inFlight++
+		}
+	}
+	if w.causality != nil {
+		w.causality.Advance(*step, sends, w.links.Down)
+	}
+}
