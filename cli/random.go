@@ -21,7 +21,8 @@ func newModeFlags(flags *flag.FlagSet) *modeFlags {
 	m := &modeFlags{flags: flags}
 	m.mode = choiceFlag(flags, "mode", "`HOW` to search: exhaustive (the default), or random, "+
 		"which reaches a large N but proves nothing, and takes 3 rounds by default", "exhaustive", "random")
-	flags.Func("seed", "the `NUMBER` that fixes the random runs (default: a fresh one, or 1 with -shard)", func(text string) error {
+	flags.Func("seed", "the `NUMBER` that fixes the random runs "+
+		"(default: a fresh one, or 1 with -shard)", func(text string) error {
 		seed, err := strconv.ParseUint(text, 10, 64)
 		if err != nil {
 			return fmt.Errorf("%q is not a whole number from 0 to 2^64-1", text)
@@ -55,7 +56,8 @@ func (m *modeFlags) options() ([]explore.Option, error) {
 	if *m.mode != "random" {
 		return nil, refuse(m.flags, "without -mode random", "seed", "runs", "shard")
 	}
-	return append(m.random, explore.Random()), refuse(m.flags, "with -mode random, which stores no states", "reduce", "max-mem")
+	err := refuse(m.flags, "with -mode random, which stores no states", "reduce", "max-mem")
+	return append(m.random, explore.Random()), err
 }
 
 type sampleJSON struct {

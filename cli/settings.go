@@ -44,7 +44,8 @@ func (s *session) settingsFlags(flags *flag.FlagSet, defaultRounds string) *sett
 	f := &settingsFlags{session: s, flags: flags, options: map[string]string{}, settings: model.Settings{Nodes: 3}}
 	textFlag(flags, &f.proto, "proto", "the `NAME` of the protocol, as list shows it")
 	flags.Func("opt", "set an option of the protocol, as `KEY=VALUE`; may be repeated", f.setOption)
-	numberFlag(flags, &f.settings.Nodes, "n", 1, model.MaxNodes, fmt.Sprintf("the number of nodes, `N`, from 1 to %d (default 3)", model.MaxNodes))
+	numberFlag(flags, &f.settings.Nodes, "n", 1, model.MaxNodes,
+		fmt.Sprintf("the number of nodes, `N`, from 1 to %d (default 3)", model.MaxNodes))
 	flags.Func("rounds", "each node may request up to `R` times: a number, one for each requester (2,1), "+
 		"or inf (default: "+defaultRounds+")",
 		func(text string) error { return f.settings.Rounds.UnmarshalText([]byte(text)) })
@@ -54,14 +55,12 @@ func (s *session) settingsFlags(flags *flag.FlagSet, defaultRounds string) *sett
 		f.settings.Requesters = append(f.settings.Requesters, node)
 		return err
 	})
-	flags.Func("net", "the `NETWORK`: fifo, unordered or causal (default: the one that the protocol needs)", func(name string) error {
-		if f.settings.Network.UnmarshalText([]byte(name)) != nil {
-			return suggest.Unknown("network", name, []string{model.FIFO.String(), model.Unordered.String(), model.Causal.String()})
-		}
-		return nil
-	})
-	f.prompts = flags.Bool("prompts", true, "-prompts=false judges fifo as if applications never talked outside the protocol")
-	f.crashWhen = choiceFlag(flags, "crash-when", "`WHEN` a node may crash: any (the default), or idle for only before its first request", "any", "idle")
+	flags.Func("net", "the `NETWORK`: fifo, unordered or causal (default: the one that the protocol needs)",
+		f.setNetwork)
+	f.prompts = flags.Bool("prompts", true,
+		"-prompts=false judges fifo as if applications never talked outside the protocol")
+	f.crashWhen = choiceFlag(flags, "crash-when",
+		"`WHEN` a node may crash: any (the default), or idle for only before its first request", "any", "idle")
 	for _, fault := range system.AllFaults {
 		numberFlag(flags, f.settings.Faults.Of(fault.Kind), fault.Flag, 0, system.MaxFaults, fault.Help)
 	}
@@ -87,6 +86,13 @@ func (f *settingsFlags) timingFlags() {
 			timing.Pause, err = model.ParseBound(text)
 			return err
 		})
+}
+
+func (f *settingsFlags) setNetwork(name string) error {
+	if f.settings.Network.UnmarshalText([]byte(name)) != nil {
+		return suggest.Unknown("network", name, []string{"fifo", "unordered", "causal"})
+	}
+	return nil
 }
 
 func (f *settingsFlags) setOption(text string) error {

@@ -26,7 +26,9 @@ const (
 	shrinkGrace = 300 * time.Millisecond
 )
 
-func (p *plan) searchRandomly(ctx context.Context, sys *system.System, chosen []properties.Property, report *Report) (err error) {
+func (p *plan) searchRandomly(
+	ctx context.Context, sys *system.System, chosen []properties.Property, report *Report,
+) (err error) {
 	if len(p.Settings.Rounds) == 0 {
 		report.Settings.Rounds = nil
 		settings := p.Settings
@@ -188,7 +190,8 @@ func (s *sampling) fill(report *Report, chosen []properties.Property, stopped er
 			if made < planned || made == 0 {
 				result.Verdict = Incomplete
 				result.OutOfTime = errors.Is(stopped, context.DeadlineExceeded)
-				result.Stopped = fmt.Sprintf("%s after %s of %s runs", whyStopped(stopped), humanize.Comma(made), humanize.Comma(planned))
+				result.Stopped = fmt.Sprintf("%s after %s of %s runs",
+					whyStopped(stopped), humanize.Comma(made), humanize.Comma(planned))
 			}
 			if !t.Found {
 				s.results[t.Property.Name] = result

@@ -17,7 +17,8 @@ func TestRandomSearchFindsWhatIsExpectedAndNoMore(t *testing.T) {
 			if r.Verdict != want {
 				t.Fatalf("verdict %s, want %s", r.Verdict, want)
 			}
-			if shortest, err := strconv.Atoi(row[3]); err == nil && (len(r.Trace.Steps) < shortest || len(r.Trace.Steps) > 2*shortest) {
+			if shortest, err := strconv.Atoi(row[3]); err == nil &&
+				(len(r.Trace.Steps) < shortest || len(r.Trace.Steps) > 2*shortest) {
 				t.Errorf("shrunk to %d steps, where the shortest trace has %d", len(r.Trace.Steps), shortest)
 			}
 		})

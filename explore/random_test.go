@@ -28,7 +28,8 @@ func sampled(t *testing.T, p system.Protocol, options ...explore.Option) *explor
 }
 
 func trySampling(ctx context.Context, p system.Protocol, options ...explore.Option) (*explore.Report, error) {
-	return explore.Run(ctx, p, append([]explore.Option{explore.Random(), explore.Seed(1), explore.Runs(400)}, options...)...)
+	usual := []explore.Option{explore.Random(), explore.Seed(1), explore.Runs(400)}
+	return explore.Run(ctx, p, append(usual, options...)...)
 }
 
 func TestRandomVerdicts(t *testing.T) {
@@ -42,24 +43,36 @@ func TestRandomVerdicts(t *testing.T) {
 	}{
 		{"ricart-agrawala", system.Of(protocols.RicartAgrawala{}), options{explore.Nodes(6)}, ""},
 		{"lone node", system.Of(protocols.RicartAgrawala{}), options{explore.Nodes(1), forEver}, ""},
-		{"largest N", system.Of(protocols.RicartAgrawala{}), options{explore.Nodes(100), explore.Runs(3), explore.Rounds(1)}, ""},
+		{"largest N", system.Of(protocols.RicartAgrawala{}),
+options{explore.Nodes(100), explore.Runs(3), explore.Rounds(1)}, ""},
 		{"lamport for ever", system.Of(protocols.Lamport{}), options{forEver}, ""},
-		{"lamport causal", system.Of(protocols.Lamport{}), options{explore.Nodes(4), explore.Network(model.Causal)}, ""},
-		{"lamport unordered", system.Of(protocols.Lamport{}), options{explore.Network(model.Unordered), explore.Properties("mutex")}, "mutex"},
+		{"lamport causal", system.Of(protocols.Lamport{}),
+options{explore.Nodes(4), explore.Network(model.Causal)}, ""},
+		{"lamport unordered", system.Of(protocols.Lamport{}),
+options{explore.Network(model.Unordered), explore.Properties("mutex")}, "mutex"},
 		{"endless token", system.Of(protocols.FairRing{}), options{explore.Nodes(5), forEver}, ""},
 		{"ring", system.Of(protocols.Ring{}), options{forEver}, "fifo"},
 		{"central", system.Of(protocols.Central{}), options{forEver}, "fifo"},
-		{"central without prompts", system.Of(protocols.Central{}), options{explore.Settings(model.Settings{Nodes: 2, Rounds: model.Rounds{1}, Network: model.FIFO, NoPrompts: true})}, ""},
+		{"central without prompts", system.Of(protocols.Central{}),
+options{explore.Settings(model.Settings{Nodes: 2, Rounds: model.Rounds{1}, 
+Network: model.FIFO, NoPrompts: true})}, ""},
 		{"lowest first, bounded", system.Of(protocols.Central{Queue: "lowest"}), options{explore.Nodes(5)}, "fifo"},
-		{"lowest first, for ever", system.Of(protocols.Central{Queue: "lowest"}), options{explore.Nodes(20), forEver}, "starvation fifo"},
+		{"lowest first, for ever", system.Of(protocols.Central{Queue: "lowest"}),
+options{explore.Nodes(20), forEver}, "starvation fifo"},
 		{"voting", system.Of(protocols.Voting{}), options{explore.Nodes(10)}, "deadlock starvation fifo"},
 		{"maekawa", system.Of(protocols.Maekawa{}), options{explore.Nodes(13)}, "deadlock starvation fifo"},
 		{"one requester", system.Of(protocols.Voting{}), options{explore.Nodes(10), explore.Requesters(7)}, ""},
-		{"crash", system.Of(protocols.RicartAgrawala{}), options{explore.Faults(model.Faults{Crashes: 1})}, "deadlock starvation"},
-		{"drop", system.Of(protocols.RicartAgrawala{}), options{explore.Faults(model.Faults{Drops: 1}), explore.Properties("mutex", "deadlock")}, "deadlock"},
-		{"duplicate", system.Of(protocols.Ring{}), options{explore.Faults(model.Faults{Duplicates: 1}), explore.Properties("mutex", "deadlock")}, "mutex"},
-		{"linearizable", system.Of(protocols.Voting{}), options{explore.Faults(model.Faults{Crashes: 2, Restarts: 1}), explore.Requesters(1), explore.Properties("linearizable")}, ""},
-		{"scenario", system.Of(protocols.Lamport{Release: "head"}), options{explore.Properties("lamport-quiz", "mutex")}, "lamport-quiz"},
+		{"crash", system.Of(protocols.RicartAgrawala{}),
+options{explore.Faults(model.Faults{Crashes: 1})}, "deadlock starvation"},
+		{"drop", system.Of(protocols.RicartAgrawala{}),
+options{explore.Faults(model.Faults{Drops: 1}), explore.Properties("mutex", "deadlock")}, "deadlock"},
+		{"duplicate", system.Of(protocols.Ring{}),
+options{explore.Faults(model.Faults{Duplicates: 1}), explore.Properties("mutex", "deadlock")}, "mutex"},
+		{"linearizable", system.Of(protocols.Voting{}),
+options{explore.Faults(model.Faults{Crashes: 2, Restarts: 1}), explore.Requesters(1),
+explore.Properties("linearizable")}, ""},
+		{"scenario", system.Of(protocols.Lamport{Release: "head"}),
+options{explore.Properties("lamport-quiz", "mutex")}, "lamport-quiz"},
 		{"livelock", system.Of(forgetfulRing{}), nil, "starvation"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -92,16 +105,20 @@ func (forgetfulRing) Step(s struct{}, e model.Event[protocols.Kind], out model.E
 
 func TestRandomWarnsWhenRunsShowLittle(t *testing.T) {
 	report := sampled(t, system.Of(forgetfulRing{}), explore.Properties("mutex", "deadlock"), explore.Runs(20))
-	if got := strings.Join(report.Warnings, "\n"); report.Has(explore.Violated) || !strings.Contains(got, "no node entered") || !strings.Contains(got, "cut off") {
+	got := strings.Join(report.Warnings, "\n")
+if report.Has(explore.Violated) || !strings.Contains(got, "no node entered") ||
+		!strings.Contains(got, "cut off") {
 		t.Errorf("got %+v", report)
 	}
 }
 
 func TestLinearizableAgreesWithMutex(t *testing.T) {
 	for seed := range uint64(20) {
-		report := sampled(t, system.Of(protocols.Ring{}), explore.Seed(seed), explore.Runs(8), explore.Nodes(1+int(seed%5)),
-			explore.Faults(model.Faults{Duplicates: 1, Crashes: 1}), explore.Properties("mutex", "linearizable"))
-		if mutex, second := report.Results[0], report.Results[1]; mutex.Verdict != second.Verdict || mutex.Runs != second.Runs {
+		report := sampled(t, system.Of(protocols.Ring{}), explore.Seed(seed), explore.Runs(8),
+			explore.Nodes(1+int(seed%5)), explore.Faults(model.Faults{Duplicates: 1, Crashes: 1}),
+			explore.Properties("mutex", "linearizable"))
+		if mutex, second := report.Results[0], report.Results[1]; mutex.Verdict != second.Verdict ||
+			mutex.Runs != second.Runs {
 			t.Errorf("seed %d: got %+v and %+v", seed, mutex, second)
 		}
 	}
@@ -109,7 +126,8 @@ func TestLinearizableAgreesWithMutex(t *testing.T) {
 
 func TestLinearizableTraceReplays(t *testing.T) {
 	protocol := system.Of(protocols.Lamport{})
-	trace := sampled(t, protocol, explore.Nodes(2), explore.Network(model.Unordered), explore.Properties("linearizable")).Results[0].Trace
+	trace := sampled(t, protocol, explore.Nodes(2), explore.Network(model.Unordered),
+explore.Properties("linearizable")).Results[0].Trace
 	if trace == nil || len(trace.Steps) > 6 || !strings.Contains(trace.Explanation[0], "acquired the lock while") {
 		t.Fatalf("got %+v", trace)
 	}
@@ -128,7 +146,8 @@ func TestLinearizableTraceReplays(t *testing.T) {
 }
 
 func TestRandomCycleIsShrunk(t *testing.T) {
-	report := sampled(t, system.Of(protocols.Central{Queue: "lowest"}), explore.Nodes(8), explore.Rounds(model.Unbounded))
+	report := sampled(t, system.Of(protocols.Central{Queue: "lowest"}), explore.Nodes(8),
+		explore.Rounds(model.Unbounded))
 	// Two nodes take turns, at five steps each.
 	if trace := report.Result("starvation").Trace; trace.Cycle != 10 || len(trace.Steps) > 25 || trace.Shortest {
 		t.Errorf("got a cycle of %d in %d steps", trace.Cycle, len(trace.Steps))
@@ -138,7 +157,10 @@ func TestRandomCycleIsShrunk(t *testing.T) {
 func TestRandomResultsDependOnTheSeedAlone(t *testing.T) {
 	protocol := system.Of(protocols.Lamport{})
 	check := func(options ...explore.Option) *explore.Report {
-		return sampled(t, protocol, append(options, explore.Network(model.Unordered), explore.Nodes(4), explore.CountSteps())...)
+		return sampled(
+			t,
+			protocol,
+			append(options, explore.Network(model.Unordered), explore.Nodes(4), explore.CountSteps())...)
 	}
 	want := check(explore.Workers(1))
 	for _, workers := range []int{2, 7} {
@@ -161,7 +183,8 @@ func TestRandomReportsTheSeedThatItChose(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	again := sampled(t, system.Of(protocols.Voting{}), explore.Seed(first.Sample.Seed), explore.Runs(first.Sample.Runs), explore.Properties("deadlock"))
+	again := sampled(t, system.Of(protocols.Voting{}), explore.Seed(first.Sample.Seed),
+		explore.Runs(first.Sample.Runs), explore.Properties("deadlock"))
 	if !reflect.DeepEqual(first, again) {
 		t.Errorf("first %+v, then %+v", first, again)
 	}
@@ -188,7 +211,8 @@ func TestShardsMakeEachRunOnce(t *testing.T) {
 
 func TestRandomTakesEveryKindOfFault(t *testing.T) {
 	faults := model.Faults{Crashes: 1, Restarts: 1, Drops: 1, Duplicates: 1, Suspicions: 1, Leaves: 1, Joins: 1}
-	report := sampled(t, system.Of(watchful{}), explore.Faults(faults), explore.Properties("mutex"), explore.CountSteps())
+	report := sampled(t, system.Of(watchful{}), explore.Faults(faults), explore.Properties("mutex"),
+		explore.CountSteps())
 	for _, fault := range []string{"crash", "restart", "drop HELLO", "duplicate HELLO", "false-alarm", "leave", "join"} {
 		if count := report.Coverage.Steps[fault]; count == 0 || count > 400 {
 			t.Errorf("400 runs took %d %s steps", count, fault)
@@ -222,7 +246,8 @@ func TestRandomKeepsRulesAndBounds(t *testing.T) {
 		}
 	}
 	central, short := system.Of(protocols.Central{}), explore.Rules(rule{Name: "short", Always: shorterThan(3)})
-	if got := sampled(t, central, explore.Nodes(9), short).Result("short"); got.Verdict != explore.Violated || len(got.Trace.Steps) != 8 {
+	if got := sampled(t, central, explore.Nodes(9), short).Result("short"); got.Verdict != explore.Violated ||
+		len(got.Trace.Steps) != 8 {
 		t.Errorf("got %+v, want four requests and their deliveries", got)
 	}
 	bounded := sampled(t, central, explore.Nodes(9), short, explore.Rules(rule{Name: "bound", Within: shorterThan(3)}))
@@ -239,7 +264,9 @@ type sloppyServer struct {
 	mistake func(*protocols.CentralState)
 }
 
-func (p sloppyServer) Step(s protocols.CentralState, e model.Event[protocols.Kind], out model.Effects[protocols.Kind]) protocols.CentralState {
+func (p sloppyServer) Step(
+	s protocols.CentralState, e model.Event[protocols.Kind], out model.Effects[protocols.Kind],
+) protocols.CentralState {
 	s = p.Central.Step(s, e, out)
 	if len(s.Queue) == 2 {
 		p.mistake(&s)
@@ -262,7 +289,8 @@ func TestRandomDiagnosesMistakes(t *testing.T) {
 		if want == "never returns" && os.Getenv("DMXCHECK_LONG") != "1" {
 			continue
 		}
-		_, err := trySampling(t.Context(), system.Of(sloppyServer{mistake: mistake}), explore.Nodes(8), explore.Workers(4))
+		_, err := trySampling(t.Context(), system.Of(sloppyServer{mistake: mistake}), explore.Nodes(8),
+			explore.Workers(4))
 		found, ok := errors.AsType[*explore.MistakeError](err)
 		if !ok || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -275,11 +303,16 @@ func TestRandomDiagnosesMistakes(t *testing.T) {
 func TestInterruptedRandomSearchKeepsWhatItFound(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	report, err := trySampling(ctx, system.Of(protocols.Central{}), explore.Runs(1e12), explore.OnProgress(func(p explore.Progress) {
-		if p.Runs > 1000 && p.PlannedRuns == 1e12 {
-			cancel()
-		}
-	}))
+	report, err := trySampling(
+		ctx,
+		system.Of(protocols.Central{}),
+		explore.Runs(1e12),
+		explore.OnProgress(func(p explore.Progress) {
+			if p.Runs > 1000 && p.PlannedRuns == 1e12 {
+				cancel()
+			}
+		}),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -289,7 +322,8 @@ func TestInterruptedRandomSearchKeepsWhatItFound(t *testing.T) {
 	if fifo := report.Result("fifo"); fifo.Verdict != explore.Violated {
 		t.Errorf("got %+v", fifo)
 	}
-	if early, err := explore.Check(ctx, protocols.Central{}, explore.Random()); err != nil || early.Has(explore.NotFound) {
+	if early, err := explore.Check(ctx, protocols.Central{}, explore.Random()); err != nil ||
+		early.Has(explore.NotFound) {
 		t.Errorf("with no time at all: %+v, %v", early, err)
 	}
 }

@@ -14,7 +14,8 @@ import (
 // Every run draws the same cases, unless -rapid.seed is given.
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-var anyNode = rapid.Map(rapid.IntRange(1, model.MaxNodes+model.MaxHelpers), func(i int) model.Node { return model.Node(i) })
+var anyNode = rapid.Map(rapid.IntRange(1, model.MaxNodes+model.MaxHelpers),
+	func(i int) model.Node { return model.Node(i) })
 
 func TestSetAgreesWithAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -30,7 +31,8 @@ func TestSetAgreesWithAMap(t *testing.T) {
 			delete(want, n)
 		}
 		members := slices.Sorted(maps.Keys(want))
-		if got := slices.Collect(set.All()); !slices.Equal(got, members) || set.Len() != len(members) || set != model.SetOf(members...) {
+		if got := slices.Collect(set.All()); !slices.Equal(got, members) || set.Len() != len(members) ||
+			set != model.SetOf(members...) {
 			t.Fatalf("got %v of length %d, want %v", got, set.Len(), members)
 		}
 		o := model.SetOf(other...)

@@ -102,7 +102,9 @@ func (f *frame) Cancel(timer string) {
 }
 
 func findTimer(sorted []Timer, name string) (int, bool) {
-	return slices.BinarySearchFunc(sorted, name, func(t Timer, name string) int { return strings.Compare(t.Name, name) })
+	return slices.BinarySearchFunc(sorted, name, func(t Timer, name string) int {
+		return strings.Compare(t.Name, name)
+	})
 }
 
 func (f *frame) post(to model.Node, body Value) {

@@ -74,7 +74,8 @@ func (p Protocol) checkOptions() error {
 		}
 		// Setting it in a copy of the protocol would set it in the original.
 		for depth := 1; depth < len(option.field.Index); depth++ {
-			if reflect.Indirect(p.value).Type().FieldByIndex(option.field.Index[:depth]).Type.Kind() == reflect.Pointer {
+			outer := reflect.Indirect(p.value).Type().FieldByIndex(option.field.Index[:depth])
+			if outer.Type.Kind() == reflect.Pointer {
 				return fmt.Errorf("option %s is behind an embedded pointer: embed the struct itself", option.Name)
 			}
 		}

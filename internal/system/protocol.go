@@ -100,7 +100,8 @@ func mistyped[Optional any](value reflect.Value) error {
 	want := reflect.TypeFor[Optional]().Method(0)
 	_, found := reflect.PointerTo(reflect.Indirect(value).Type()).MethodByName(want.Name)
 	if _, fits := reflect.TypeAssert[Optional](value); found && !fits {
-		return fmt.Errorf("method %s of %v must have the type %v, and the same receiver as Step", want.Name, value.Type(), want.Type)
+		return fmt.Errorf("method %s of %v must have the type %v, and the same receiver as Step",
+			want.Name, value.Type(), want.Type)
 	}
 	return nil
 }
@@ -147,7 +148,8 @@ func (p Protocol) WithRules(rules ...Rule) Protocol {
 	p.addedRules = slices.Clone(p.addedRules)
 	for _, rule := range rules {
 		if rule.vars != nil && (rule.vars != p.vars || rule.messages != p.messages) {
-			p.err = fmt.Errorf("rule %q is about other types of state and message than those of %s", rule.Name, p.About().Name)
+			p.err = fmt.Errorf("rule %q is about other types of state and message than those of %s",
+				rule.Name, p.About().Name)
 		}
 		rule.ByDefault = true
 		p.addedRules = append(p.addedRules, rule)

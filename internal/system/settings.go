@@ -42,7 +42,8 @@ func (s *System) settleRequests() error {
 		rounds = model.Rounds{1}
 	}
 	if len(rounds) != 1 && len(rounds) != len(requesters) {
-		return fmt.Errorf("%d numbers of rounds for %d requesters: give one, or one for each", len(rounds), len(requesters))
+		return fmt.Errorf("%d numbers of rounds for %d requesters: give one, or one for each",
+			len(rounds), len(requesters))
 	}
 	s.rounds = make([]int, len(s.nodes))
 	for i, node := range requesters {
@@ -69,7 +70,8 @@ func (s *System) settleAbout() error {
 	case a.Permits > 1 && a.Shared:
 		return fmt.Errorf("%s may have either Permits or Shared requests, but not both", a.Name)
 	case len(a.HelperNames) > 1 && len(a.HelperNames) != a.Helpers:
-		return fmt.Errorf("%s has %d names for %d helpers: give one, or one for each", a.Name, len(a.HelperNames), a.Helpers)
+		return fmt.Errorf("%s has %d names for %d helpers: give one, or one for each",
+			a.Name, len(a.HelperNames), a.Helpers)
 	}
 	for _, promise := range a.Promises {
 		if !slices.Contains(everyPromise, promise) {
@@ -106,7 +108,8 @@ func (s *System) settleCrashList(list string) error {
 			return fmt.Errorf("%q does not say who crashes: want nodes, helpers, or a list such as P1,S2", list)
 		}
 		if !s.Has(node) {
-			return fmt.Errorf("%v cannot crash: there is no such node in %s at N=%d", node, s.about.Name, s.settings.Nodes)
+			return fmt.Errorf("%v cannot crash: there is no such node in %s at N=%d",
+				node, s.about.Name, s.settings.Nodes)
 		}
 		s.mayCrash.Add(node)
 	}

@@ -131,7 +131,8 @@ func TestNetworks(t *testing.T) {
 func TestOrderIsPartOfTheStateOnlyIfTheNetworkKeepsIt(t *testing.T) {
 	for network, same := range map[model.Network]bool{model.Unordered: true, model.FIFO: false} {
 		after := func(messages ...string) string {
-			s := start(t, puppet{script: script{"P1 request": send(2, messages...)}}, model.Settings{Nodes: 2, Network: network})
+			s := start(t, puppet{script: script{"P1 request": send(2, messages...)}},
+				model.Settings{Nodes: 2, Network: network})
 			s.do("P1 request")
 			return s.Fingerprint()
 		}
@@ -143,7 +144,8 @@ func TestOrderIsPartOfTheStateOnlyIfTheNetworkKeepsIt(t *testing.T) {
 
 func TestPhasesAndRounds(t *testing.T) {
 	p := puppet{about: model.About{Helpers: 1}, script: script{"P2 request": effects.Enter}}
-	s := start(t, p, model.Settings{Nodes: 3, Requesters: []model.Node{2, 1}, Rounds: model.Rounds{2, 1}, NoPrompts: true})
+	s := start(t, p,
+		model.Settings{Nodes: 3, Requesters: []model.Node{2, 1}, Rounds: model.Rounds{2, 1}, NoPrompts: true})
 	s.offers(model.Request, "P1 request", "P2 request")
 	s.do("P1 request", "P2 request")
 	s.offers(model.Request)
@@ -156,7 +158,8 @@ func TestPhasesAndRounds(t *testing.T) {
 }
 
 func TestMessagesToSelfAreHandledInOrderWithinTheStep(t *testing.T) {
-	s := start(t, puppet{script: script{"P1 request": send(1, "a", "b"), "P1 deliver a": send(1, "c")}}, model.Settings{Nodes: 1})
+	s := start(t, puppet{script: script{"P1 request": send(1, "a", "b"), "P1 deliver a": send(1, "c")}},
+		model.Settings{Nodes: 1})
 	s.do("P1 request")
 	s.hasSeen(1, "request", "deliver a", "deliver b", "deliver c")
 	s.offers(model.Deliver)
@@ -207,8 +210,16 @@ func TestCrash(t *testing.T) {
 
 func TestCrashIdleOnly(t *testing.T) {
 	for _, rounds := range []int{1, model.Unbounded} {
-		s := start(t, puppet{about: model.About{Helpers: 1}, script: script{"P1 request": effects.Enter}},
-			model.Settings{Nodes: 2, Rounds: model.Rounds{rounds}, Faults: model.Faults{Crashes: 1}, CrashIdleOnly: true})
+		s := start(
+			t,
+			puppet{about: model.About{Helpers: 1}, script: script{"P1 request": effects.Enter}},
+			model.Settings{
+				Nodes:         2,
+				Rounds:        model.Rounds{rounds},
+				Faults:        model.Faults{Crashes: 1},
+				CrashIdleOnly: true,
+			},
+		)
 		s.do("P1 request", "P1 exit")
 		s.offers(model.Crash, "P2 crash", "S1 crash")
 	}
@@ -225,7 +236,8 @@ func TestTheDetectorReportsACrashAfterTheLastMessage(t *testing.T) {
 }
 
 func TestAFalseAlarmLooksLikeATrueOne(t *testing.T) {
-	s := start(t, puppet{model.About{Detector: true}, script{}}, model.Settings{Nodes: 2, Faults: model.Faults{Suspicions: 1}})
+	s := start(t, puppet{model.About{Detector: true}, script{}},
+		model.Settings{Nodes: 2, Faults: model.Faults{Suspicions: 1}})
 	s.offers(model.FalseAlarm, "P1 false-alarm P2", "P2 false-alarm P1")
 	s.do("P2 false-alarm P1")
 	s.hasSeen(2, "suspect from P1")
@@ -243,7 +255,8 @@ func (born) Init(out effects) diary {
 }
 
 func TestARestartKeepsOnlyDurableFieldsAndRoundsUsed(t *testing.T) {
-	s := start(t, born{puppet{about: model.About{Clocked: true}}}, model.Settings{Nodes: 2, Faults: model.Faults{Crashes: 1, Restarts: 1}})
+	s := start(t, born{puppet{about: model.About{Clocked: true}}},
+		model.Settings{Nodes: 2, Faults: model.Faults{Crashes: 1, Restarts: 1}})
 	s.do("P2 request", "P2 crash", "P2 restart")
 	s.hasSeen(2, "founders {P1,P2}", "restart")
 	s.offers(model.Request, "P1 request")
@@ -266,7 +279,8 @@ func TestLeaveAndJoin(t *testing.T) {
 }
 
 func TestANewcomerNoticesThoseYetToJoin(t *testing.T) {
-	s := start(t, puppet{model.About{Detector: true}, script{}}, model.Settings{Nodes: 3, Faults: model.Faults{Joins: 2}})
+	s := start(t, puppet{model.About{Detector: true}, script{}},
+		model.Settings{Nodes: 3, Faults: model.Faults{Joins: 2}})
 	s.do("P2 join")
 	s.offers(model.Suspect, "P2 suspect P3")
 }
@@ -281,7 +295,8 @@ func (gossip) Prompted(d, by diary) diary {
 }
 
 func TestClocksAndPrompts(t *testing.T) {
-	s := start(t, gossip{puppet{model.About{Clocked: true}, script{"P2 request": send(3, "a")}}}, model.Settings{Nodes: 4})
+	s := start(t, gossip{puppet{model.About{Clocked: true}, script{"P2 request": send(3, "a")}}},
+		model.Settings{Nodes: 4})
 	s.do("P1 request")
 	s.offers(model.Request, "P2 request", "P2 request P1", "P3 request", "P3 request P1", "P4 request", "P4 request P1")
 	s.do("P2 request P1", "P3 deliver a", "P3 request", "P4 request")
@@ -296,7 +311,9 @@ func TestClocksAndPrompts(t *testing.T) {
 }
 
 func TestAMistakeLeavesTheWorldAsItWas(t *testing.T) {
-	s := start(t, puppet{script: script{"P1 request": func(out effects) { out.Send(2, "a"); out.Enter(); out.Enter() }}}, model.Settings{Nodes: 2})
+	s := start(t,
+		puppet{script: script{"P1 request": func(out effects) { out.Send(2, "a"); out.Enter(); out.Enter() }}},
+		model.Settings{Nodes: 2})
 	before := s.Fingerprint()
 	_, err := s.Do(system.Step{Kind: model.Request, Node: 1})
 	if err == nil || !strings.Contains(err.Error(), "already inside (world_test.go:") || s.Fingerprint() != before {

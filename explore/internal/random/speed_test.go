@@ -16,7 +16,8 @@ func BenchmarkSteps(b *testing.B) {
 	for _, nodes := range []int{10, 100} {
 		for family, name := range []string{"unprompted", "fifo"} {
 			b.Run(fmt.Sprintf("ricart-agrawala/N=%d/%s", nodes, name), func(b *testing.B) {
-				sys, err := system.New(system.Of(protocols.RicartAgrawala{}), model.Settings{Nodes: nodes, Rounds: model.Rounds{3}})
+				sys, err := system.New(system.Of(protocols.RicartAgrawala{}),
+					model.Settings{Nodes: nodes, Rounds: model.Rounds{3}})
 				if err != nil {
 					b.Fatal(err)
 				}

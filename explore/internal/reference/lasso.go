@@ -76,7 +76,8 @@ func (g *Graph) shortestCycle(start *state, within map[*state]bool) int {
 			if !within[e.to] || system.IsFault(e.step.Kind) {
 				continue
 			}
-			putOff := slices.DeleteFunc(slices.Clone(p.putOff), func(duty string) bool { return !p.at.putsOff(e, duty) })
+			putOff := slices.Clone(p.putOff)
+			putOff = slices.DeleteFunc(putOff, func(duty string) bool { return !p.at.putsOff(e, duty) })
 			if e.to == start && len(putOff) == 0 {
 				return p.covered + 1
 			}
