@@ -44,35 +44,35 @@ func TestRandomVerdicts(t *testing.T) {
 		{"ricart-agrawala", system.Of(protocols.RicartAgrawala{}), options{explore.Nodes(6)}, ""},
 		{"lone node", system.Of(protocols.RicartAgrawala{}), options{explore.Nodes(1), forEver}, ""},
 		{"largest N", system.Of(protocols.RicartAgrawala{}),
-options{explore.Nodes(100), explore.Runs(3), explore.Rounds(1)}, ""},
+			options{explore.Nodes(100), explore.Runs(3), explore.Rounds(1)}, ""},
 		{"lamport for ever", system.Of(protocols.Lamport{}), options{forEver}, ""},
 		{"lamport causal", system.Of(protocols.Lamport{}),
-options{explore.Nodes(4), explore.Network(model.Causal)}, ""},
+			options{explore.Nodes(4), explore.Network(model.Causal)}, ""},
 		{"lamport unordered", system.Of(protocols.Lamport{}),
-options{explore.Network(model.Unordered), explore.Properties("mutex")}, "mutex"},
+			options{explore.Network(model.Unordered), explore.Properties("mutex")}, "mutex"},
 		{"endless token", system.Of(protocols.FairRing{}), options{explore.Nodes(5), forEver}, ""},
 		{"ring", system.Of(protocols.Ring{}), options{forEver}, "fifo"},
 		{"central", system.Of(protocols.Central{}), options{forEver}, "fifo"},
 		{"central without prompts", system.Of(protocols.Central{}),
-options{explore.Settings(model.Settings{Nodes: 2, Rounds: model.Rounds{1}, 
-Network: model.FIFO, NoPrompts: true})}, ""},
+			options{explore.Settings(model.Settings{Nodes: 2, Rounds: model.Rounds{1},
+				Network: model.FIFO, NoPrompts: true})}, ""},
 		{"lowest first, bounded", system.Of(protocols.Central{Queue: "lowest"}), options{explore.Nodes(5)}, "fifo"},
 		{"lowest first, for ever", system.Of(protocols.Central{Queue: "lowest"}),
-options{explore.Nodes(20), forEver}, "starvation fifo"},
+			options{explore.Nodes(20), forEver}, "starvation fifo"},
 		{"voting", system.Of(protocols.Voting{}), options{explore.Nodes(10)}, "deadlock starvation fifo"},
 		{"maekawa", system.Of(protocols.Maekawa{}), options{explore.Nodes(13)}, "deadlock starvation fifo"},
 		{"one requester", system.Of(protocols.Voting{}), options{explore.Nodes(10), explore.Requesters(7)}, ""},
 		{"crash", system.Of(protocols.RicartAgrawala{}),
-options{explore.Faults(model.Faults{Crashes: 1})}, "deadlock starvation"},
+			options{explore.Faults(model.Faults{Crashes: 1})}, "deadlock starvation"},
 		{"drop", system.Of(protocols.RicartAgrawala{}),
-options{explore.Faults(model.Faults{Drops: 1}), explore.Properties("mutex", "deadlock")}, "deadlock"},
+			options{explore.Faults(model.Faults{Drops: 1}), explore.Properties("mutex", "deadlock")}, "deadlock"},
 		{"duplicate", system.Of(protocols.Ring{}),
-options{explore.Faults(model.Faults{Duplicates: 1}), explore.Properties("mutex", "deadlock")}, "mutex"},
+			options{explore.Faults(model.Faults{Duplicates: 1}), explore.Properties("mutex", "deadlock")}, "mutex"},
 		{"linearizable", system.Of(protocols.Voting{}),
-options{explore.Faults(model.Faults{Crashes: 2, Restarts: 1}), explore.Requesters(1),
-explore.Properties("linearizable")}, ""},
+			options{explore.Faults(model.Faults{Crashes: 2, Restarts: 1}), explore.Requesters(1),
+				explore.Properties("linearizable")}, ""},
 		{"scenario", system.Of(protocols.Lamport{Release: "head"}),
-options{explore.Properties("lamport-quiz", "mutex")}, "lamport-quiz"},
+			options{explore.Properties("lamport-quiz", "mutex")}, "lamport-quiz"},
 		{"livelock", system.Of(forgetfulRing{}), nil, "starvation"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -106,7 +106,7 @@ func (forgetfulRing) Step(s struct{}, e model.Event[protocols.Kind], out model.E
 func TestRandomWarnsWhenRunsShowLittle(t *testing.T) {
 	report := sampled(t, system.Of(forgetfulRing{}), explore.Properties("mutex", "deadlock"), explore.Runs(20))
 	got := strings.Join(report.Warnings, "\n")
-if report.Has(explore.Violated) || !strings.Contains(got, "no node entered") ||
+	if report.Has(explore.Violated) || !strings.Contains(got, "no node entered") ||
 		!strings.Contains(got, "cut off") {
 		t.Errorf("got %+v", report)
 	}
@@ -127,7 +127,7 @@ func TestLinearizableAgreesWithMutex(t *testing.T) {
 func TestLinearizableTraceReplays(t *testing.T) {
 	protocol := system.Of(protocols.Lamport{})
 	trace := sampled(t, protocol, explore.Nodes(2), explore.Network(model.Unordered),
-explore.Properties("linearizable")).Results[0].Trace
+		explore.Properties("linearizable")).Results[0].Trace
 	if trace == nil || len(trace.Steps) > 6 || !strings.Contains(trace.Explanation[0], "acquired the lock while") {
 		t.Fatalf("got %+v", trace)
 	}
@@ -213,7 +213,8 @@ func TestRandomTakesEveryKindOfFault(t *testing.T) {
 	faults := model.Faults{Crashes: 1, Restarts: 1, Drops: 1, Duplicates: 1, Suspicions: 1, Leaves: 1, Joins: 1}
 	report := sampled(t, system.Of(watchful{}), explore.Faults(faults), explore.Properties("mutex"),
 		explore.CountSteps())
-	for _, fault := range []string{"crash", "restart", "drop HELLO", "duplicate HELLO", "false-alarm", "leave", "join"} {
+	steps := []string{"crash", "restart", "drop HELLO", "duplicate HELLO", "false-alarm", "leave", "join"}
+	for _, fault := range steps {
 		if count := report.Coverage.Steps[fault]; count == 0 || count > 400 {
 			t.Errorf("400 runs took %d %s steps", count, fault)
 		}

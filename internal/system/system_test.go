@@ -85,7 +85,7 @@ func TestTheFirstChoiceIsTheEmptyString(t *testing.T) {
 func TestBadOptionsAreRefused(t *testing.T) {
 	for option, want := range map[string]string{
 		"oder=lowest": "order", "order=lowset": "lowest", "eager=yes": "true",
-"quorum=200": "not a whole number in range", "turns=0": "not a number of rounds",
+		"quorum=200": "not a whole number in range", "turns=0": "not a number of rounds",
 	} {
 		name, value, _ := strings.Cut(option, "=")
 		if _, err := system.Of(tunedLock{}).WithOption(name, value); !strings.Contains(fmt.Sprint(err), want) {
