@@ -33,6 +33,10 @@ type runner struct {
 	steps  []system.Step
 	// deadline is the step at which the run is cut off, unless it gets anywhere.
 	deadline int
+	// stop is the step at which it goes over to seeking a cycle.
+	stop int
+	// restarted is whether a timer that was running has been started afresh.
+	restarted bool
 	// open is the properties that the run has not violated so far.
 	open    []*Target
 	over    bool
@@ -65,14 +69,12 @@ func (r *runner) play(ctx context.Context, seed uint64, number int64, targets []
 }
 
 func (r *runner) finish(ctx context.Context) {
-	// A cycle that starves a node can begin anywhere, but would be missed at the
-	// end of a run, when the others have stopped requesting.
-	stop := never
-	if r.sys.Unbounded() && r.rng.IntN(3) == 0 {
-		stop = anyScale(r.rng, r.length)
+	r.stop, r.restarted = never, false
+	if r.sys.Unbounded() {
+		r.mayStopEarly()
 	}
 	var step system.Step
-	for !r.over && len(r.steps) < min(stop, r.deadline) && r.next(&step) {
+	for !r.over && len(r.steps) < min(r.stop, r.deadline) && r.next(&step) {
 		r.take(&step)
 		if (r.judgesRules || len(r.steps)%1024 == 0) && ctx.Err() != nil {
 			return
@@ -88,6 +90,15 @@ func (r *runner) finish(ctx context.Context) {
 	}
 	if ctx.Err() == nil {
 		r.Runs++
+	}
+}
+
+// mayStopEarly ends some runs at a random point. A cycle that starves a node can begin
+// anywhere, but would be missed at the end of a run, when the others have stopped
+// requesting, or a timer that could have been reset for ever has fired.
+func (r *runner) mayStopEarly() {
+	if r.rng.IntN(3) == 0 {
+		r.stop = min(r.stop, len(r.steps)+anyScale(r.rng, r.length))
 	}
 }
 
@@ -210,6 +221,10 @@ func (r *runner) take(step *system.Step) system.Actions {
 		r.noteReadiness(step.Node)
 		r.extendDeadline()
 	}
+	if !r.restarted && len(outcome.Armed) > 0 && restartsTimer(step, &outcome) {
+		r.restarted = true
+		r.mayStopEarly()
+	}
 	if r.world.InFlight() > r.flood {
 		r.deadline = 0
 	}
@@ -217,6 +232,12 @@ func (r *runner) take(step *system.Step) system.Actions {
 		r.count(step, &outcome.Consumed.Message, outcome.Entered)
 	}
 	return outcome.Actions
+}
+
+func restartsTimer(step *system.Step, outcome *system.Outcome) bool {
+	return slices.ContainsFunc(outcome.Before.Timers, func(timer system.Timer) bool {
+		return timer.Name != step.Timer && outcome.Rearms(timer.Name)
+	})
 }
 
 // refresh puts a node's own actors on the agenda, or takes them off.
