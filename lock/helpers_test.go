@@ -13,12 +13,12 @@ import (
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-func inMemory[S, M any](t *testing.T, p model.Protocol[S, M], n int, options ...lock.Option) []*lock.Node {
+func inMemory[S, M any](t testing.TB, p model.Protocol[S, M], n int, options ...lock.Option) []*lock.Node {
 	t.Helper()
 	return startAll(t, p, lock.Memory(n, 0), options...)
 }
 
-func startAll[S, M any](t *testing.T, p model.Protocol[S, M], over lock.Transport, options ...lock.Option) []*lock.Node {
+func startAll[S, M any](t testing.TB, p model.Protocol[S, M], over lock.Transport, options ...lock.Option) []*lock.Node {
 	t.Helper()
 	nodes, err := lock.StartAll(t.Context(), p, over, options...)
 	if err != nil {
@@ -52,7 +52,7 @@ func mustUnlock(t *testing.T, node *lock.Node) {
 	}
 }
 
-func wantIs(t *testing.T, got, want error) {
+func wantIs(t testing.TB, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) {
 		t.Fatalf("got the error %v, want %v", got, want)

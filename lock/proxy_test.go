@@ -12,7 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-func listen(t *testing.T) net.Listener {
+func listen(t testing.TB) net.Listener {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -23,7 +23,7 @@ func listen(t *testing.T) net.Listener {
 }
 
 // onLoopback returns the transports of P1..Pn, each with a port of its own.
-func onLoopback(t *testing.T, n int) []lock.TCP {
+func onLoopback(t testing.TB, n int) []lock.TCP {
 	t.Helper()
 	transports := make([]lock.TCP, n)
 	addresses := map[model.Node]string{}
@@ -37,7 +37,7 @@ func onLoopback(t *testing.T, n int) []lock.TCP {
 	return transports
 }
 
-func overTCP[S, M any](t *testing.T, p model.Protocol[S, M], over []lock.TCP, options ...lock.Option) []*lock.Node {
+func overTCP[S, M any](t testing.TB, p model.Protocol[S, M], over []lock.TCP, options ...lock.Option) []*lock.Node {
 	t.Helper()
 	nodes := make([]*lock.Node, len(over))
 	errs := make([]error, len(over))

@@ -40,7 +40,7 @@ func (n *Node) Lock(ctx context.Context, shared bool) (context.Context, error) {
 	defer n.mu.Unlock()
 	n.fireOverdueTimers()
 	n.caller.state = waiting
-	n.step(&system.Call{Kind: model.Request, Shared: shared})
+	n.step(&system.Step{Kind: model.Request, Shared: shared}, nil)
 	if n.caller.state == waiting && n.err == nil {
 		n.awaitAnswer(ctx)
 	}
@@ -108,7 +108,7 @@ func (n *Node) refusal(ctx context.Context) error {
 // do that keeps the request, and the node exits as soon as it enters.
 func (n *Node) withdraw() {
 	if n.local.Phase == model.Waiting && n.sys.About().Cancellable {
-		n.step(&system.Call{Kind: model.Cancel})
+		n.step(&system.Step{Kind: model.Cancel}, nil)
 	}
 	if n.caller.state == departed {
 		n.endRequest()
@@ -122,7 +122,7 @@ func (n *Node) endRequest() {
 	}
 	n.caller = caller{}
 	if n.local.Phase == model.Critical {
-		n.step(&system.Call{Kind: model.Exit})
+		n.step(&system.Step{Kind: model.Exit}, nil)
 	}
 	<-n.turn
 }

@@ -1,5 +1,5 @@
 // Package live runs one node of a protocol for real. It takes each step through a
-// [system.Stepper], as the checker does, and adds what the checker only imagines: a
+// [system.Runner], by the checker's own code, and adds what the checker only imagines: a
 // transport, timers that take time, and callers that wait for the lock.
 package live
 
@@ -49,16 +49,17 @@ type Node struct {
 	allFinished, stopped, closed chan struct{}
 
 	mu      sync.Mutex
-	stepper *system.Stepper
-	local   system.Local
+	runner  system.Runner
+	local   *system.Local // the runner's
 	timers  map[string]*timer
 	order   *causalOrder // nil unless the network is causal
 	caller  caller
+	packets []Packet // the room in which a step's are gathered
 	// unfinished have neither said that they are finished, nor been lost.
-	unfinished, lost model.Set
-	crashes          int
-	sent, received   int
-	err              error
+	unfinished     model.Set
+	crashes        int
+	sent, received int
+	err            error
 }
 
 // Start runs one node of a system, once the transport has connected it.
@@ -77,16 +78,16 @@ func Start(ctx context.Context, sys *system.System, self model.Node, t Transport
 		sys: sys, self: self, link: link, options: options,
 		turn: make(chan struct{}, 1), answered: make(chan struct{}, 1),
 		allFinished: make(chan struct{}), stopped: make(chan struct{}), closed: make(chan struct{}),
-		stepper: sys.NewStepper(), timers: map[string]*timer{}, unfinished: model.SetOf(sys.Nodes()...),
+		runner: sys.NewRunner(self), timers: map[string]*timer{}, unfinished: model.SetOf(sys.Nodes()...),
 	}
+	n.local = n.runner.Local()
 	if sys.Settings().Network == model.Causal {
 		n.order = newCausalOrder(sys, self)
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.log(steplog.Entry{Event: steplog.Start})
-	initial := sys.Initial(self)
-	n.apply(&initial, time.Now())
+	n.apply(time.Now())
 	link.Start(n)
 	return n, nil
 }
@@ -108,7 +109,7 @@ func (n *Node) Self() model.Node { return n.self }
 
 // step takes one step, if the node still runs. Like all the unexported methods that
 // follow, it is called with the mutex held.
-func (n *Node) step(c *system.Call) {
+func (n *Node) step(step *system.Step, consumed *system.Message) {
 	if n.err != nil {
 		return
 	}
@@ -117,42 +118,45 @@ func (n *Node) step(c *system.Call) {
 	if n.sys.About().Timed {
 		began = time.Now()
 	}
-	c.Node, c.Local = n.self, n.local
-	r, err := n.stepper.React(*c)
+	err := n.runner.Take(step, consumed)
 	if n.options.Log != nil {
-		n.log(steplog.StepOf(c, &r))
+		n.log(steplog.StepOf(step, consumed, n.runner))
 	}
 	if err != nil {
 		n.stop(err)
 		return
 	}
-	n.apply(&r, began)
+	n.apply(began)
 }
 
 // apply carries out what a step has decided.
-func (n *Node) apply(r *system.Reaction, began time.Time) {
-	n.local = r.Local
-	n.setTimers(r.Armed, began)
+func (n *Node) apply(began time.Time) {
+	n.setTimers(n.runner.Armed(), began)
 	// A holder learns that it has stepped down before any other node can.
 	n.tellCaller()
-	var past []uint64
-	if n.order != nil && len(r.Sends) > 0 {
-		past = n.order.count(r.Sends)
-	}
-	n.sent += len(r.Sends)
-	for _, m := range r.Sends {
-		n.send(Packet{Message: m, Past: past})
+	if sends := n.runner.Sends(); len(sends) > 0 {
+		n.sendMessages(sends)
 	}
 	if n.caller.state == departed {
 		n.endRequest()
 	}
 }
 
-func (n *Node) send(p Packet) {
-	if n.err != nil || n.lost.Has(p.To) {
-		return
+func (n *Node) sendMessages(sends []system.Message) {
+	var past []uint64
+	if n.order != nil {
+		past = n.order.count(sends)
 	}
-	if err := n.link.Send(p); err != nil {
+	n.sent += len(sends)
+	n.packets = n.packets[:0]
+	for _, m := range sends {
+		n.packets = append(n.packets, Packet{Message: m, Past: past})
+	}
+	n.send(n.packets)
+}
+
+func (n *Node) send(packets []Packet) {
+	if err := n.link.Send(packets); err != nil {
 		n.stop(err)
 	}
 }
@@ -165,14 +169,14 @@ func (n *Node) log(e steplog.Entry) {
 }
 
 // Receive implements [Receiver].
-func (n *Node) Receive(p Packet) {
+func (n *Node) Receive(p *Packet) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.order == nil {
-		n.handle(&p)
+		n.handle(p)
 		return
 	}
-	n.order.hold(p)
+	n.order.hold(*p)
 	for p, ok := n.order.release(); ok; p, ok = n.order.release() {
 		n.handle(&p)
 	}
@@ -188,7 +192,7 @@ func (n *Node) handle(p *Packet) {
 		n.noteFinished(p.From)
 	default:
 		n.received++
-		n.step(&system.Call{Kind: model.Deliver, Message: p.Message})
+		n.step(&system.Step{Kind: model.Deliver}, &p.Message)
 	}
 }
 

@@ -22,10 +22,9 @@ func (n *Node) losePeer(peer model.Node, cause error) {
 		}
 		n.log(steplog.Entry{Event: steplog.Lost, Peer: peer})
 	}
-	n.lost.Add(peer)
 	n.noteFinished(peer)
 	if n.sys.About().Detector {
-		n.step(&system.Call{Kind: model.Suspect, Message: system.Message{From: peer, To: n.self}})
+		n.step(&system.Step{Kind: model.Suspect}, &system.Message{From: peer, To: n.self})
 	}
 }
 
@@ -47,10 +46,8 @@ func (n *Node) Shutdown(ctx context.Context) error {
 		return err
 	}
 	n.mu.Lock()
-	for _, peer := range n.sys.Nodes() {
-		if peer != n.self {
-			n.send(Packet{Message: system.Message{From: n.self, To: peer}, Finished: true})
-		}
+	if n.err == nil {
+		n.send(toAllOthers(n.sys, n.self, Packet{Finished: true}))
 	}
 	n.noteFinished(n.self)
 	n.mu.Unlock()

@@ -52,15 +52,15 @@ func (n *Node) fireOverdueTimers() {
 	// A timer that these steps arm is due after now, so the loop ends.
 	for now := time.Now(); n.err == nil; {
 		var first *timer
-		call := system.Call{Kind: model.Timer}
+		step := system.Step{Kind: model.Timer}
 		for name, t := range n.timers {
 			if first == nil || t.due.Before(first.due) {
-				first, call.Timer = t, name
+				first, step.Timer = t, name
 			}
 		}
 		if first == nil || first.due.After(now) {
 			return
 		}
-		n.step(&call)
+		n.step(&step, nil)
 	}
 }

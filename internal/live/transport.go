@@ -26,15 +26,17 @@ type Transport interface {
 type Link interface {
 	// Start begins the deliveries.
 	Start(Receiver)
-	// Send never waits, and is called by one goroutine at a time.
-	Send(Packet) error
+	// Send never waits, and is called by one goroutine at a time. It drops what is
+	// addressed to a node that is lost.
+	Send([]Packet) error
 	// Close tells the other nodes that this one is lost, after all that it has sent.
 	Close()
 }
 
 // A Receiver takes what a [Link] delivers, from any number of goroutines.
 type Receiver interface {
-	Receive(Packet)
+	// Receive does not keep the pointer.
+	Receive(*Packet)
 	// Stop says that the link can no longer keep its promise.
 	Stop(error)
 }
@@ -49,6 +51,17 @@ type Packet struct {
 	Finished bool
 	// Lost says why nothing more will come from the sender.
 	Lost error
+}
+
+// toAllOthers addresses a copy of some news to each node but its sender.
+func toAllOthers(sys *system.System, from model.Node, news Packet) (packets []Packet) {
+	for _, to := range sys.Nodes() {
+		if to != from {
+			news.From, news.To = from, to
+			packets = append(packets, news)
+		}
+	}
+	return packets
 }
 
 // Identity says in words what all the nodes of a lock must agree on.

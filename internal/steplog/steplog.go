@@ -38,12 +38,16 @@ type Entry struct {
 	body system.Value
 }
 
-// StepOf is the entry for a step, but for its node and time.
-func StepOf(c *system.Call, r *system.Reaction) Entry {
-	return Entry{
-		Event: c.Kind.String(), Shared: c.Shared, Peer: c.Message.From, Timer: c.Timer,
-		After: r.Local.Phase.String(), Sends: len(r.Sends), body: c.Message.Body,
+// StepOf is the entry, but for its node and time, of the step that a runner has just taken.
+func StepOf(step *system.Step, consumed *system.Message, r system.Runner) Entry {
+	e := Entry{
+		Event: step.Kind.String(), Shared: step.Shared, Timer: step.Timer,
+		After: r.Local().Phase.String(), Sends: len(r.Sends()),
 	}
+	if consumed != nil {
+		e.Peer, e.body = consumed.From, consumed.Body
+	}
+	return e
 }
 
 // A Header says what a node runs.

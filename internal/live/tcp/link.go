@@ -179,7 +179,7 @@ func (l *link) Start(r live.Receiver) {
 }
 
 // deliver waits until the node has started, unless the link ends first.
-func (l *link) deliver(p live.Packet) {
+func (l *link) deliver(p *live.Packet) {
 	select {
 	case <-l.started:
 	default:
@@ -192,7 +192,16 @@ func (l *link) deliver(p live.Packet) {
 	l.receiver.Receive(p)
 }
 
-func (l *link) Send(p live.Packet) (err error) {
+func (l *link) Send(packets []live.Packet) error {
+	for _, p := range packets {
+		if err := l.send(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *link) send(p live.Packet) (err error) {
 	l.body, err = appendPacket(l.body[:0], p)
 	if err != nil {
 		return fmt.Errorf("a message to %v cannot be sent: %w", p.To, err)
