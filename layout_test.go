@@ -43,7 +43,7 @@ func TestImportsFollowTheLayout(t *testing.T) {
 			case from == "model" && to == "internal":
 			case path == testsOnly,
 				slices.Index(layers, to) > slices.Index(layers, from),
-				to == "protocols" && from != "cmd" && from != "examples",
+				to == "protocols" && from != "cmd" && from != "examples" && from != "bench",
 				from == "protocols" && path != module+"/model":
 				t.Errorf("%s imports %s", paths[0], path)
 			}

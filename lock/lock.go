@@ -71,21 +71,23 @@ func (n *Node) Unlock() error { return n.node.Unlock() }
 // Locker returns the node as a [sync.Locker]. Its Lock asks again whenever the protocol
 // gives up. It has no errors to return, so it panics if the node has stopped, and so does
 // an Unlock that finds the hold already ended. Use [Node.Lock] if a node may step down.
-func (n *Node) Locker() sync.Locker { return locker{n} }
+func (n *Node) Locker() sync.Locker { return locker{n.node} }
 
-type locker struct{ node *Node }
+type locker struct{ node *live.Node }
 
 // retryPause keeps a Locker from flooding a server that says no.
 const retryPause = time.Millisecond
 
 func (l locker) Lock() {
-	_, err := l.node.Lock(context.Background())
-	for errors.Is(err, ErrGaveUp) {
+	for {
+		err := l.node.Acquire(context.Background(), false, func(error) {})
+		if err == nil {
+			return
+		}
+		if !errors.Is(err, ErrGaveUp) {
+			panic(err)
+		}
 		time.Sleep(retryPause)
-		_, err = l.node.Lock(context.Background())
-	}
-	if err != nil {
-		panic(err)
 	}
 }
 

@@ -10,9 +10,8 @@ import (
 
 // A caller is the goroutine whose turn it is to use the lock.
 type caller struct {
-	state callerState
-	// endHold cancels the context that Lock has returned.
-	endHold context.CancelCauseFunc
+	state   callerState
+	endHold func(cause error)
 }
 
 type callerState uint8
@@ -25,16 +24,27 @@ const (
 	departed             // out of Lock with an error, while its request may live on
 )
 
-// Lock makes a request, and waits for the node to enter. Package lock says what it promises.
+// Lock is [Node.Acquire] with a context for the hold. Package lock says what it promises.
 func (n *Node) Lock(ctx context.Context, shared bool) (context.Context, error) {
+	held, endHold := context.WithCancelCause(context.WithoutCancel(ctx))
+	if err := n.Acquire(ctx, shared, endHold); err != nil {
+		endHold(err)
+		return nil, err
+	}
+	return held, nil
+}
+
+// Acquire makes a request, and waits for the node to enter. If it does, endHold is called
+// when the hold ends, maybe more than once.
+func (n *Node) Acquire(ctx context.Context, shared bool, endHold func(cause error)) error {
 	switch {
 	case n.self.IsHelper():
-		return nil, fmt.Errorf("%v is a helper, and a helper never requests the lock", n.self)
+		return fmt.Errorf("%v is a helper, and a helper never requests the lock", n.self)
 	case shared && !n.sys.About().Shared:
-		return nil, fmt.Errorf("%s has no shared requests", n.sys.About().Name)
+		return fmt.Errorf("%s has no shared requests", n.sys.About().Name)
 	}
 	if err := n.takeTurn(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -54,11 +64,10 @@ func (n *Node) Lock(ctx context.Context, shared bool) (context.Context, error) {
 	if err := n.refusal(ctx); err != nil {
 		n.caller.state = departed
 		n.withdraw()
-		return nil, err
+		return err
 	}
-	held, endHold := context.WithCancelCause(context.WithoutCancel(ctx))
 	n.caller = caller{holding, endHold}
-	return held, nil
+	return nil
 }
 
 // takeTurn waits until no other goroutine uses this node, which has one request at a time.
@@ -85,6 +94,10 @@ func (n *Node) takeTurn(ctx context.Context) error {
 func (n *Node) awaitAnswer(ctx context.Context) {
 	n.mu.Unlock()
 	defer n.mu.Lock()
+	if ctx.Done() == nil {
+		<-n.answered // which costs half of a select
+		return
+	}
 	select {
 	case <-n.answered:
 	case <-ctx.Done():

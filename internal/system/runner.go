@@ -12,7 +12,7 @@ func (s *System) NewRunner(node model.Node) Runner {
 	initial := s.Initial(node).Clone()
 	st.batch, st.call.Node = runBatch, node
 	st.local, st.sends = initial.Local, initial.Sends
-	st.actions = initial.Actions
+	st.actions, st.unguarded = initial.Actions, true
 	return Runner{st}
 }
 

@@ -93,6 +93,8 @@ type Stepper struct {
 	handler handler
 	// calls is odd while the protocol's code runs. The watchdog reads it.
 	calls atomic.Uint64
+	// unguarded saves the counting, where no Guard would read it.
+	unguarded bool
 
 	verifier
 }
@@ -156,7 +158,7 @@ func (st *Stepper) reactOnce() *Mistake {
 }
 
 func (st *Stepper) runProtocol() (mistake *Mistake) {
-	st.calls.Add(1)
+	st.countCall()
 	returned := false
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -164,11 +166,17 @@ func (st *Stepper) runProtocol() (mistake *Mistake) {
 		} else if !returned {
 			select {} // runtime.Goexit would take a part of the search with it; leave it to Guard
 		}
-		st.calls.Add(1)
+		st.countCall()
 	}()
 	st.handler.handle()
 	returned = true
 	return nil
+}
+
+func (st *Stepper) countCall() {
+	if !st.unguarded {
+		st.calls.Add(1)
+	}
 }
 
 func (st *Stepper) request() {
