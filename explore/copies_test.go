@@ -99,13 +99,14 @@ func TestTwoErrorsWithOneTextAreTwo(t *testing.T) {
 
 func TestDependenceOnCapacityIsRefused(t *testing.T) {
 	type state struct{ Batch, Queue []int }
+	const shares = "fields Batch and Queue share memory"
 	const depends = "depends on the spare capacity of the field Queue"
 	for name, c := range map[string]struct {
 		code func(s *state)
 		want string
 	}{
-		"reuse":       {func(s *state) { s.Batch, s.Queue = s.Queue, s.Queue[:0] }, "fields Batch and Queue share memory"},
-		"a split":     {func(s *state) { s.Batch, s.Queue = s.Queue[:1], s.Queue[1:] }, "fields Batch and Queue share memory"},
+		"reuse":       {func(s *state) { s.Batch, s.Queue = s.Queue, s.Queue[:0] }, shares},
+		"a split":     {func(s *state) { s.Batch, s.Queue = s.Queue[:1], s.Queue[1:] }, shares},
 		"a snapshot":  {func(s *state) { s.Batch = append(s.Queue, 3) }, depends + ".*share memory"},
 		"cap":         {func(s *state) { s.Batch = []int{min(cap(s.Queue), 3)} }, depends},
 		"a large cap": {func(s *state) { s.Batch = []int{cap(s.Queue) / 100} }, depends},
@@ -171,4 +172,18 @@ func TestAStepMayNotChangeWhatAllShare(t *testing.T) {
 	global := new(bool)
 	through := twoSteps(func(s **bool) { *s = global }, func(s **bool) bool { **s = true; return false })
 	wantMistake(t, through, "changes a global variable through a pointer")
+}
+
+func TestARuleSeesWhatANodeSendsToItself(t *testing.T) {
+	p := stepFunc[int](func(count int, e model.Event[string], out model.Effects[string]) int {
+		if e.Kind == model.Request {
+			out.Send(out.Self(), "FIRST")
+			out.Send(out.Self(), "SECOND")
+		}
+		return count + 1
+	})
+	second := model.Rule[int, string]{Name: "second", Never: func(step model.Transition[int, string]) bool {
+		return step.Event.Msg == "SECOND" && step.Before.Vars(step.Node) == 2 && step.After.Vars(step.Node) == 3
+	}}
+	everyWay(t, p, "second", Violated, Rules(second))
 }

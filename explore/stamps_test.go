@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 	"testing"
 
@@ -79,4 +80,17 @@ func TestPrintingElsewhereDoesNotStopRenumbering(t *testing.T) {
 		return a.Before(b)
 	})
 	everyWay(t, p, "mutex", Holds, Nodes(2), Rounds(model.Unbounded))
+}
+
+func TestARuleThatReadsAStampIsNotRenumbered(t *testing.T) {
+	type hidden struct{ stamp model.Stamp }
+	for _, text := range []func(model.Stamp) string{
+		model.Stamp.String,
+		func(s model.Stamp) string { return strings.Trim(fmt.Sprint(hidden{s}), "{}") },
+	} {
+		short := model.Rule[askingState, string]{Name: "short", Always: func(v model.View[askingState, string]) bool {
+			return len(text(v.Vars(1).Mine.TS)) == 1
+		}}
+		everyWay(t, orderedBy(model.Ticket.Before), "short", Violated, Nodes(2), Rounds(model.Unbounded), Rules(short))
+	}
 }

@@ -33,7 +33,9 @@ type View[S, M any] interface {
 	InFlight(to Node) []Event[M]
 }
 
-// A Transition is one step of the system.
+// A Transition is one step of the system. A step in which a node sends messages to
+// itself has one more Transition for the delivery of each. Its Before has that node as
+// it was just before the message, and its After is the end of the whole step.
 type Transition[S, M any] struct {
 	// Node takes the step.
 	Node Node

@@ -18,7 +18,8 @@ func ExampleAdd() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if sys, _, err = find.Add(ctx, sys, `P1.phase == "critical" && P2.phase == "waiting"`); err != nil {
+	sys, _, err = find.Add(ctx, sys, `P1.phase == "critical" && P2.phase == "waiting"`)
+	if err != nil {
 		log.Fatal(err)
 	}
 	report, err := explore.Run(ctx, sys.Protocol(), explore.Settings(sys.Settings()), explore.Properties(find.Property))

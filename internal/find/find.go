@@ -7,9 +7,6 @@
 // The syntax is that of github.com/expr-lang/expr, whose parser reads it. The
 // types are this package's own and far stricter, because a comparison that is
 // false for a slip of the pen would read as a proof.
-//
-// The package is machinery behind the -find flag, and may change in any release.
-// In Go, write a rule of package model instead.
 package find
 
 import (
@@ -48,8 +45,10 @@ func Add(ctx context.Context, sys *system.System, expression string) (with *syst
 	if err != nil {
 		return nil, nil, err
 	}
-	rule := system.Rule{Name: Property, Says: "this is never true: " + expression, Find: expression, Role: system.Invariant, Broken: condition.Test}
-	rule.NeedsBound = condition.NeedsBound
+	rule := system.Rule{
+		Name: Property, Says: "this is never true: " + expression, Find: expression, Role: system.Invariant,
+		Broken: condition.Test, NeedsBound: condition.NeedsBound, ReadsClocks: condition.ReadsClocks,
+	}
 	if condition.ReadsStep {
 		rule.Role = system.Scenario
 	}

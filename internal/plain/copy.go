@@ -67,6 +67,13 @@ func (s *Shape) Detach(p unsafe.Pointer) {
 	}
 }
 
+// Copy returns a detached copy of the value at p.
+func (s *Shape) Copy(p unsafe.Pointer) unsafe.Pointer {
+	copied := s.assigned(p)
+	s.Detach(copied)
+	return copied
+}
+
 // Paths names the fields that assignment does not copy, as in Voter.Queue.
 func (s *Shape) Paths() (paths []string) {
 	for _, leaf := range s.references {

@@ -71,9 +71,7 @@ func (s *Shape) Format(p unsafe.Pointer) string {
 		return strconv.Itoa((*clock.Reading)(p).Ticks())
 	case s.isStringer():
 		// A method that sorts its receiver must not change the original.
-		copied := s.assigned(p)
-		s.Detach(copied)
-		return fmt.Sprint(s.at(copied).Addr().Interface()) // which survives a panic in String
+		return fmt.Sprint(s.at(s.Copy(p)).Addr().Interface()) // which survives a panic in String
 	case s.isOpaque(p) && s.elem.isStringer():
 		return fmt.Sprint(s.at(p).Interface())
 	}

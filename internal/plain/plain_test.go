@@ -46,7 +46,8 @@ type tree struct {
 func drawTree(t *rapid.T, depth int) (v tree) {
 	pick := func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "pick") }
 	words := []string{"", "a", "\x00", "a\x00"}
-	v.small, v.large, v.pair = int8(pick(2)), []int{0, 1, -1, 128}[pick(4)], [2]string{words[pick(4)], words[pick(4)]}
+	v.small, v.large = int8(pick(2)), []int{0, 1, -1, 128}[pick(4)]
+	v.pair = [2]string{words[pick(4)], words[pick(4)]}
 	v.held = []any{nil, 0, int8(0), "", []int{0}, []int(nil), map[int]int{0: 0}}[pick(7)]
 	if n := pick(4); n > 0 {
 		v.table = map[string][]int{}
@@ -112,7 +113,8 @@ func TestEncodingsAreEqualExactlyForEqualValues(t *testing.T) {
 			b.held = other.held
 		}
 		x, y := encoded(a), encoded(b)
-		if equal := reflect.DeepEqual(a, b); bytes.Equal(x, y) != equal || !equal && (bytes.HasPrefix(x, y) || bytes.HasPrefix(y, x)) {
+		equal := reflect.DeepEqual(a, b)
+		if bytes.Equal(x, y) != equal || !equal && (bytes.HasPrefix(x, y) || bytes.HasPrefix(y, x)) {
 			t.Fatalf("%#v is %v, and\n%#v is %v", a, x, b, y)
 		}
 	})
@@ -185,8 +187,11 @@ func TestAppendingToACopyLeavesTheOriginalAlone(t *testing.T) {
 }
 
 func TestWhatCannotBeCopiedIsNamed(t *testing.T) {
-	ring, loop, table, key := &tree{}, []any{nil}, map[int]any{}, new(1)
-	ring.next, loop[0], table[0] = ring, loop, table
+	ring, loop := &tree{}, []any{nil}
+	table, key := map[int]any{}, new(1)
+	ring.next = ring
+	loop[0] = loop
+	table[0] = table
 	for _, c := range []struct {
 		value any
 		want  string
@@ -218,7 +223,8 @@ func TestRestampReachesEveryStampOnce(t *testing.T) {
 	at := func(n int) stamped {
 		ticket, shared := model.Ticket{TS: stamp(n), Node: 1}, new(stamp(n))
 		return stamped{
-			stamp(n), []model.Ticket{ticket}, map[model.Ticket]model.Stamp{ticket: stamp(n), {TS: stamp(n + 1), Node: 1}: stamp(n)},
+			stamp(n), []model.Ticket{ticket},
+			map[model.Ticket]model.Stamp{ticket: stamp(n), {TS: stamp(n + 1), Node: 1}: stamp(n)},
 			[2]*model.Stamp{shared, shared}, ticket, 1,
 		}
 	}
@@ -227,11 +233,13 @@ func TestRestampReachesEveryStampOnce(t *testing.T) {
 	if !bytes.Equal(encoded(got), encoded(at(2))) || !bytes.Equal(encoded(original), encoded(at(1))) {
 		t.Errorf("got %+v, and the original is %+v", got, original)
 	}
-	if numbers := shape[stamped]().AppendStamps(nil, unsafe.Pointer(&original)); !slices.Equal(numbers, []int{1, 1, 1, 1, 2, 1, 1, 1, 1}) {
+	numbers := shape[stamped]().AppendStamps(nil, unsafe.Pointer(&original))
+	if !slices.Equal(numbers, []int{1, 1, 1, 1, 2, 1, 1, 1, 1}) {
 		t.Errorf("the stamps are %v", numbers)
 	}
 	nested := [][]model.Ticket{{{TS: stamp(4)}, {}}, nil, {{TS: stamp(2)}}}
-	if numbers := shape[[][]model.Ticket]().AppendStamps(nil, unsafe.Pointer(&nested)); !slices.Equal(numbers, []int{4, 0, 2}) {
+	numbers = shape[[][]model.Ticket]().AppendStamps(nil, unsafe.Pointer(&nested))
+	if !slices.Equal(numbers, []int{4, 0, 2}) {
 		t.Errorf("the stamps of slices are %v", numbers)
 	}
 	// From 128 on, the encodings of keys sort otherwise than their numbers.
@@ -251,7 +259,8 @@ func TestDurableKeepsOnlyTaggedFields(t *testing.T) {
 		Part  inner
 	}
 	base, crashed := disk{inner{1, 2}, inner{3, 4}}, disk{inner{5, 6}, inner{7, 8}}
-	if got := *(*disk)(shape[disk]().Durable(unsafe.Pointer(&base), unsafe.Pointer(&crashed))); got != (disk{inner{5, 6}, inner{7, 4}}) {
+	got := *(*disk)(shape[disk]().Durable(unsafe.Pointer(&base), unsafe.Pointer(&crashed)))
+	if got != (disk{inner{5, 6}, inner{7, 4}}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -54,7 +54,7 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 func (p Property) judgeStep(before system.View, c *system.Call, after *system.World) (bool, error) {
 	return p.Rule.Judge(system.Moment{
 		System: after.System(), Before: before, After: after,
-		Kind: c.Kind, Node: c.Node, Message: c.Message, Timer: c.Timer,
+		Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
 	})
 }
 

@@ -23,6 +23,9 @@ type frame struct {
 	sends   []Message
 	actions Actions
 	copier  plain.Copier
+	// midway has, if noteMidway is set, the node as it was before each of its messages to itself.
+	midway     []Local
+	noteMidway bool
 	// batch is how many values are allocated at once.
 	batch int
 }
@@ -167,6 +170,9 @@ func (e *effects[S, M]) handle() {
 		e.step(vars, c.Kind, &c.Message, c.Timer)
 	}
 	for i := 0; i < len(e.actions.ToSelf); i++ { //nolint:intrange // the handlers add to it
+		if e.noteMidway {
+			e.keepMidway(i, unsafe.Pointer(vars))
+		}
 		e.step(vars, model.Deliver, &e.actions.ToSelf[i], "")
 	}
 	if err := e.copier.Vet(shape, unsafe.Pointer(vars), e.sys.about.Clocked); err != nil {

@@ -45,7 +45,8 @@ type sighting struct {
 // outOfPatience is told at each tick how far a count of calls has got, and whether
 // one is running.
 func (s *sighting) outOfPatience(calls uint64, running bool) bool {
-	if s.ticks++; !running || calls != s.calls {
+	s.ticks++
+	if !running || calls != s.calls {
 		s.calls, s.ticks = calls, 0
 	}
 	return s.ticks == patience

@@ -30,6 +30,9 @@ type Rule struct {
 	// NeedsBound is whether it reads what unbounded rounds do not keep: a count of
 	// requests, or a stamp's number.
 	NeedsBound bool
+	// ReadsClocks is whether it reads more of time than the order of stamps: a node's
+	// clock, or a stamp's number.
+	ReadsClocks bool
 	// Broken must depend only on what it reads from its argument. Explorers
 	// remember its answers by what it read, so it should read no more than it needs.
 	Broken func(Moment) bool
@@ -49,12 +52,15 @@ type View interface {
 // A Moment is a state, After, and for a Scenario the step that led to it.
 type Moment struct {
 	System *System
-	// Kind, Node, Message and Timer are those of the step's [Call].
+	// Kind, Shared, Node, Message and Timer are those of the step's [Call].
 	Kind          model.Kind
+	Shared        bool
 	Node          model.Node
 	Message       Message
 	Timer         string
 	Before, After View
+	// Actions are those of the whole step. [ForAnyEvent] fills them in.
+	Actions Actions
 }
 
 // Judge reports whether the rule is broken. Its only error is a [*Mistake].
@@ -75,16 +81,17 @@ func RuleOf[S, M any](r model.Rule[S, M]) Rule {
 		Name: r.Name, Says: r.Says,
 		vars: plain.ShapeOf(reflect.TypeFor[S]()), messages: plain.ShapeOf(reflect.TypeFor[M]()),
 	}
-	switch always, never, within := r.Always != nil, r.Never != nil, r.Within != nil; {
-	case always && !never && !within:
+	switch {
+	case bit(r.Always != nil)+bit(r.Never != nil)+bit(r.Within != nil) != 1:
+	case r.Always != nil:
 		rule.Role, rule.ByDefault = Invariant, true
-		rule.Broken = func(m Moment) bool { return !r.Always(typedView[S, M]{m.System, m.After}) }
-	case within && !always && !never:
+		rule.Broken = watchingStamps(func(m Moment) bool { return !r.Always(typedView[S, M]{m.System, m.After}) })
+	case r.Within != nil:
 		rule.Role = Bound
-		rule.Broken = func(m Moment) bool { return !r.Within(typedView[S, M]{m.System, m.After}) }
-	case never && !always && !within:
+		rule.Broken = watchingStamps(func(m Moment) bool { return !r.Within(typedView[S, M]{m.System, m.After}) })
+	default:
 		rule.Role = Scenario
-		rule.Broken = func(m Moment) bool {
+		rule.Broken = ForAnyEvent(watchingStamps(func(m Moment) bool {
 			timestamp := 0
 			if m.Kind == model.Request {
 				timestamp = m.After.Local(m.Node).Clock
@@ -93,7 +100,7 @@ func RuleOf[S, M any](r model.Rule[S, M]) Rule {
 				Node: m.Node, Event: eventOf[M](m.Kind, m.Node, m.Message, m.Timer, timestamp),
 				Before: typedView[S, M]{m.System, m.Before}, After: typedView[S, M]{m.System, m.After},
 			})
-		}
+		}))
 	}
 	return rule
 }

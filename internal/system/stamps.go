@@ -79,3 +79,34 @@ func (st *Stepper) stretched(c Call, r *Reaction) (Call, Renumbering) {
 	}
 	return c, renumber
 }
+
+// watchingStamps gives a rule that is written in Go the same two tests as a step.
+func watchingStamps(broken func(Moment) bool) func(Moment) bool {
+	return func(m Moment) bool {
+		if !m.System.watchesStamps() {
+			return broken(m)
+		}
+		reads := clock.Reads()
+		answer := broken(m)
+		if clock.Reads() != reads {
+			m.System.noteReads(func() { broken(m) })
+		}
+		m.Message = m.Message.Renumbered(stretch)
+		m.Before, m.After = stretchedView{m.Before}, stretchedView{m.After}
+		if broken(m) != answer {
+			m.System.watch.stampsRead.Store(true)
+		}
+		return answer
+	}
+}
+
+type stretchedView struct{ View }
+
+func (v stretchedView) Local(node model.Node) Local { return v.View.Local(node).Renumbered(stretch) }
+
+func (v stretchedView) Inbox(to model.Node) (inbox []Message) {
+	for _, m := range v.View.Inbox(to) {
+		inbox = append(inbox, m.Renumbered(stretch))
+	}
+	return inbox
+}

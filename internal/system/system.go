@@ -10,6 +10,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -39,6 +40,8 @@ type System struct {
 
 	initial []Reaction
 	watch   watch
+	// idleSteppers are those of [ForAnyEvent].
+	idleSteppers sync.Pool
 }
 
 // New checks the settings, fills in their defaults, and initialises the nodes.

@@ -82,6 +82,7 @@ func (w *worker) learn(tree *memo, rule system.Rule, m moment) subject {
 		in := w.inputs.At(m.input)
 		call := w.sites[w.sys.Index(in.step.Node)].call(&local{}, in)
 		judged.Kind, judged.Node, judged.Message, judged.Timer = call.Kind, call.Node, call.Message, call.Timer
+		judged.Shared = call.Shared
 		judged.Before = reader{w, m.before, localBefore, &read}
 		read = append(read, question{about: stepTaken})
 	}
@@ -93,6 +94,7 @@ func (w *worker) learn(tree *memo, rule system.Rule, m moment) subject {
 		verdict = broken
 	}
 	w.judging.Unlock()
+	w.meter.Require(0) // one judgement may take long
 
 	// A step that sleeps is taken from another state, with its node as it is here. So
 	// sleep hides nothing from a scenario that reads no more than that node.

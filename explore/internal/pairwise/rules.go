@@ -49,7 +49,7 @@ func subject(sys *system.System, invariant *system.Rule) (model.Node, bool) {
 }
 
 func mayJudge(sys *system.System, rule *system.Rule) bool {
-	if rule.Find != "" && sys.About().Clocked {
+	if rule.ReadsClocks {
 		return false
 	}
 	if rule.Role == system.Invariant {
@@ -97,7 +97,8 @@ func (b *rulebook) judgeStep(c *system.Call, r *system.Reaction) {
 		before := &peephole{sys: b.sys, node: c.Node, local: c.Local}
 		after := &peephole{sys: b.sys, node: c.Node, local: r.Local}
 		b.judge(i, system.Moment{
-			System: b.sys, Kind: c.Kind, Node: c.Node, Message: c.Message, Timer: c.Timer, Before: before, After: after,
+			System: b.sys, Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
+			Before: before, After: after,
 		}, before, after)
 	}
 }

@@ -18,6 +18,8 @@ import (
 const (
 	maxTerms = 4000
 	maxLoops = 4
+	// maxTurns is how often the innermost of some loops over all nodes may run.
+	maxTurns = 3_000_000
 )
 
 // A Condition is a compiled expression.
@@ -26,8 +28,8 @@ type Condition struct {
 	Test func(system.Moment) bool
 	// ReadsStep is whether it looks at the last step, or at the state before it.
 	ReadsStep bool
-	// NeedsBound is as in [system.Rule].
-	NeedsBound bool
+	// NeedsBound and ReadsClocks are as in [system.Rule].
+	NeedsBound, ReadsClocks bool
 	// Doubts are about parts that may be false by a slip.
 	Doubts []string
 }
@@ -51,12 +53,17 @@ func Compile(ctx context.Context, sys *system.System, tree ast.Node) (condition 
 	c := &compiler{schema: s}
 	c.message = c.messageType()
 	test := c.condition(tree)
-	return Condition{
+	condition = Condition{
 		Test: func(m system.Moment) bool {
-			return test(&env{Moment: m, view: m.After, slots: make([]datum, c.slots)})
+			return test(&env{Moment: m, slots: make([]datum, c.slots), remembered: make([][]*datum, c.remembered)})
 		},
-		ReadsStep: c.readsStep, NeedsBound: c.needsBound, Doubts: c.doubts,
-	}, nil
+		ReadsStep: c.readsStep, Doubts: c.doubts,
+		NeedsBound: c.needsBound || s.kindShowsStamp, ReadsClocks: c.readsClocks || s.kindShowsStamp,
+	}
+	if c.readsStep {
+		condition.Test = system.ForAnyEvent(condition.Test)
+	}
+	return condition, nil
 }
 
 // A rejection is the panic that ends a compilation.
@@ -69,9 +76,37 @@ func series(words []string) string { return english.WordSeries(words, "and") }
 // An env is one test under way.
 type env struct {
 	system.Moment
-	// view is After, except within before().
-	view  system.View
 	slots []datum
+	// remembered has what each term of [compiler.remember] has read so far.
+	remembered [][]*datum
+}
+
+// view returns what chooses the state that the term being compiled reads.
+func (c *compiler) view() func(*env) system.View {
+	if c.withinBefore {
+		return func(e *env) system.View { return e.Before }
+	}
+	return func(e *env) system.View { return e.After }
+}
+
+// remember makes a read, which depends only on the state and on an index below size, happen
+// once in a test however often the loops around it run.
+func (c *compiler) remember(size int, read func(e *env, index int) datum) func(*env, int) datum {
+	if c.loops < 2 {
+		return read
+	}
+	number := c.remembered
+	c.remembered++
+	return func(e *env, index int) datum {
+		if e.remembered[number] == nil {
+			e.remembered[number] = make([]*datum, size)
+		}
+		known := e.remembered[number]
+		if known[index] == nil {
+			known[index] = new(read(e, index))
+		}
+		return *known[index]
+	}
 }
 
 // A term is a compiled part of an expression.
@@ -103,16 +138,21 @@ type compiler struct {
 	message *typ
 	scope   []binding
 
-	terms, loops, slots int
+	terms, loops, slots, remembered int
+	// nodeLoops is how many of the enclosing loops are over nodes.
+	nodeLoops    int
+	withinBefore bool
 	// stateReads counts the terms that look at a node or at the network.
-	stateReads int
-	readsStep  bool
-	needsBound bool
-	doubts     []string
+	stateReads  int
+	readsStep   bool
+	needsBound  bool
+	readsClocks bool
+	doubts      []string
 }
 
 func (c *compiler) compile(n ast.Node) term {
-	if c.terms++; c.terms > maxTerms {
+	c.terms++
+	if c.terms > maxTerms {
 		reject("the expression has more than %d parts", maxTerms)
 	}
 	t := c.dispatch(n)
@@ -188,7 +228,8 @@ func (c *compiler) condition(n ast.Node) func(*env) bool {
 func (c *compiler) bind(name string, value term, body func()) (slot int) {
 	slot = c.slots
 	c.slots++
-	if value.eval = func(e *env) datum { return e.slots[slot] }; value.sort == system.SortList {
+	value.eval = func(e *env) datum { return e.slots[slot] }
+	if value.sort == system.SortList {
 		value.as = nil // which would evaluate the items again, and in another place
 	}
 	c.scope = append(c.scope, binding{name, value})

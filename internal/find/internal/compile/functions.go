@@ -1,8 +1,10 @@
 package compile
 
 import (
+	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/expr-lang/expr/ast"
 
@@ -48,26 +50,23 @@ func (c *compiler) call(name string, args []ast.Node) term {
 }
 
 func (c *compiler) before(n ast.Node) term {
-	c.readsStep = true
+	if c.withinBefore {
+		reject("before(%v) is inside another before, but an expression can look back only one step", n)
+	}
+	c.readsStep, c.withinBefore = true, true
 	reads := c.stateReads
 	then := c.compile(n)
+	c.withinBefore = false
 	if c.stateReads == reads {
 		reject("before(%v) changes nothing: put the node inside it, as in before(P1.phase)", then)
 	}
-	return term{typ: then.typ, eval: func(e *env) datum {
-		now := e.view
-		e.view = e.Before
-		d := then.eval(e)
-		e.view = now
-		return d
-	}}
+	return term{typ: then.typ, eval: then.eval}
 }
 
 // loop compiles a function whose second argument is about each item, #, of the first.
 func (c *compiler) loop(name string, items term, each ast.Node) term {
-	if c.loops++; c.loops > maxLoops {
-		reject("any, all, count and the like may be nested only %d deep", maxLoops)
-	}
+	outer := c.nodeLoops
+	c.enterLoop(items)
 	var body term
 	slot := c.bind("#", items.element(), func() {
 		if name == "map" {
@@ -77,29 +76,37 @@ func (c *compiler) loop(name string, items term, each ast.Node) term {
 		}
 	})
 	c.loops--
+	c.nodeLoops = outer
 	value := func(e *env, item datum) datum {
 		e.slots[slot] = items.elem.check(item)
 		return body.eval(e)
 	}
-	some := func(e *env, wanted bool) bool {
-		return slices.ContainsFunc(items.eval(e).Items, func(item datum) bool { return (value(e, item).Number != 0) == wanted })
-	}
-	matching := func(e *env) []datum {
-		return slices.DeleteFunc(slices.Clone(items.eval(e).Items), func(item datum) bool { return value(e, item).Number == 0 })
+	// count stops once so many items have given the wanted answer.
+	count := func(e *env, wanted bool, enough int) (found int) {
+		all := items.eval(e).Items
+		for i := 0; i < len(all) && found < enough; i++ {
+			if (value(e, all[i]).Number != 0) == wanted {
+				found++
+			}
+		}
+		return found
 	}
 	switch name {
 	case "any":
-		return predicate(func(e *env) bool { return some(e, true) })
+		return predicate(func(e *env) bool { return count(e, true, 1) == 1 })
 	case "none":
-		return predicate(func(e *env) bool { return !some(e, true) })
+		return predicate(func(e *env) bool { return count(e, true, 1) == 0 })
 	case "all":
-		return predicate(func(e *env) bool { return !some(e, false) })
+		return predicate(func(e *env) bool { return count(e, false, 1) == 0 })
 	case "one":
-		return predicate(func(e *env) bool { return len(matching(e)) == 1 })
+		return predicate(func(e *env) bool { return count(e, true, 2) == 1 })
 	case "count":
-		return term{typ: numberType, eval: func(e *env) datum { return number(len(matching(e))) }}
+		return term{typ: numberType, eval: func(e *env) datum { return number(count(e, true, math.MaxInt)) }}
 	case "filter":
-		return term{typ: listOf(items.elem, items.unordered), eval: func(e *env) datum { return list(matching(e)) }}
+		return term{typ: listOf(items.elem, items.unordered), eval: func(e *env) datum {
+			fails := func(item datum) bool { return value(e, item).Number == 0 }
+			return list(slices.DeleteFunc(slices.Clone(items.eval(e).Items), fails))
+		}}
 	}
 	if body.sort == system.SortList || body.sort == system.SortMap {
 		reject("map cannot make a list of lists, as of %v", body)
@@ -111,4 +118,20 @@ func (c *compiler) loop(name string, items term, each ast.Node) term {
 		}
 		return list(values)
 	}}
+}
+
+// enterLoop refuses loops that would make one test take seconds.
+func (c *compiler) enterLoop(items term) {
+	c.loops++
+	if c.loops > maxLoops {
+		reject("any, all, count and the like may be nested only %d deep", maxLoops)
+	}
+	if items.typ == c.allNodes {
+		c.nodeLoops++
+	}
+	nodes := len(c.sys.Nodes())
+	if math.Pow(float64(nodes), float64(c.nodeLoops)) > maxTurns {
+		reject("%d loops inside each other over %d nodes would take more than the limit of %s turns in each state",
+			c.nodeLoops, nodes, humanize.Comma(maxTurns))
+	}
 }

@@ -1,13 +1,9 @@
 package compile
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
-
-	"github.com/expr-lang/expr/ast"
 
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -19,9 +15,10 @@ var nodeName = regexp.MustCompile(`^[PpSs]\d+$`)
 func (c *compiler) name(name string) term {
 	known := []string{"N", "none", "nodes", "messages", "step"}
 	for _, b := range slices.Backward(c.scope) {
-		if known = append(known, b.name); b.name == name {
+		if b.name == name {
 			return b.term
 		}
+		known = append(known, b.name)
 	}
 	var nodes []datum
 	for _, n := range c.sys.Nodes() {
@@ -35,10 +32,12 @@ func (c *compiler) name(name string) term {
 	case name == "none":
 		return constant(noneType, datum{})
 	case name == "nodes":
-		return constant(listOf(nodeType, false), list(nodes))
+		return constant(c.allNodes, list(nodes))
 	case name == "messages":
 		c.stateReads++
-		return term{typ: listOf(c.message, true), eval: func(e *env) datum { return c.inFlight(e, c.sys.Nodes()...) }}
+		view := c.view()
+		read := c.remember(1, func(e *env, _ int) datum { return c.inFlight(e, view(e), c.sys.Nodes()...) })
+		return term{typ: listOf(c.message, true), eval: func(e *env) datum { return read(e, 0) }}
 	case name == "step":
 		return c.step()
 	case c.phase.words[name] || c.stepKind.words[name] || c.messageKind.words[name]:
@@ -53,23 +52,44 @@ func (c *compiler) name(name string) term {
 func record(fields map[string]*typ) *typ { return &typ{sort: system.SortRecord, fields: fields} }
 
 func with(record datum, name string, value datum) datum {
-	record.Sort, record.Keys, record.Items = system.SortRecord, append(record.Keys, text(name)), append(record.Items, value)
+	record.Sort = system.SortRecord
+	record.Keys, record.Items = append(record.Keys, text(name)), append(record.Items, value)
 	return record
 }
 
 func (c *compiler) step() term {
 	c.readsStep = true
-	t := record(map[string]*typ{"kind": c.stepKind, "node": nodeType, "from": nodeType, "msg": c.message, "timer": c.timer})
-	return term{typ: t, eval: func(e *env) datum {
-		step := with(with(with(datum{}, "kind", text(e.Kind.String())), "node", node(e.Node)), "from", node(e.Message.From))
-		if e.Kind == model.Timer {
-			step = with(step, "timer", text(e.Timer))
-		}
-		if !e.Message.IsNotice() {
-			step = with(step, "msg", c.messageData(e.Message))
-		}
-		return step
-	}}
+	t := record(map[string]*typ{
+		"kind": c.stepKind, "node": nodeType, "from": nodeType, "msg": c.message, "timer": c.timer,
+		"entered": boolType, "steppedDown": boolType, "gaveUp": boolType, "armed": listOf(c.timer, true),
+	})
+	read := c.remember(1, func(e *env, _ int) datum { return c.stepData(e) })
+	return term{typ: t, eval: func(e *env) datum { return read(e, 0) }}
+}
+
+func (c *compiler) stepData(e *env) datum {
+	step := with(datum{}, "kind", text(e.Kind.String()))
+	step = with(step, "node", node(e.Node))
+	step = with(step, "from", node(e.Message.From))
+	step = with(step, "entered", truth(e.Actions.Entered))
+	step = with(step, "steppedDown", truth(e.Actions.SteppedDown))
+	step = with(step, "gaveUp", truth(e.Actions.GaveUp))
+	step = with(step, "armed", timerNames(e.Actions.Armed))
+	if e.Kind == model.Timer {
+		step = with(step, "timer", text(e.Timer))
+	}
+	if !e.Message.IsNotice() {
+		step = with(step, "msg", c.messageData(e, e.Message))
+	}
+	return step
+}
+
+func timerNames(timers []system.Timer) datum {
+	var names []datum
+	for _, timer := range timers {
+		names = append(names, text(timer.Name))
+	}
+	return list(names)
 }
 
 // ownFields are those of the protocol's S or M, as traces show them.
@@ -107,22 +127,22 @@ func (c *compiler) messageType() *typ {
 	return record(fields)
 }
 
-func (c *compiler) messageData(m system.Message) datum {
+func (c *compiler) messageData(e *env, m system.Message) datum {
 	d := asRecord(m.Body.Data())
 	d = with(with(d, aside("from", c.body), node(m.From)), aside("to", c.body), node(m.To))
 	if name := aside("kind", c.body); c.message.fields[name] != nil {
-		d = with(d, name, text(c.kindOf(m)))
+		d = with(d, name, text(kindOf(m, e.System.Renumbers())))
 	}
 	return with(d, aside("stamp", c.body), stamp(m.Stamp))
 }
 
 // inFlight leaves out the failure detector's notices, which no node sends.
-func (c *compiler) inFlight(e *env, receivers ...model.Node) datum {
+func (c *compiler) inFlight(e *env, view system.View, receivers ...model.Node) datum {
 	var messages []datum
 	for _, to := range receivers {
-		for _, m := range e.view.Inbox(to) {
+		for _, m := range view.Inbox(to) {
 			if !m.IsNotice() {
-				messages = append(messages, c.messageData(m))
+				messages = append(messages, c.messageData(e, m))
 			}
 		}
 	}
@@ -137,28 +157,33 @@ type nodeField struct {
 	refusal string
 	// needsBound is whether unbounded rounds do not keep it.
 	needsBound bool
+	isClock    bool
 	// doubt, unless empty, says why it may not be what it seems.
 	doubt string
 }
 
 func (c *compiler) nodeFields() map[string]nodeField {
-	fields := map[string]nodeField{}
+	fields, view := map[string]nodeField{}, c.view()
 	local := func(t *typ, read func(system.Local) datum) nodeField {
-		return nodeField{typ: t, read: func(e *env, n model.Node) datum { return read(e.view.Local(n)) }}
+		return nodeField{typ: t, read: func(e *env, n model.Node) datum { return read(view(e).Local(n)) }}
 	}
 	for name, t := range ownFields(c.vars) {
 		fields[name] = local(t, func(l system.Local) datum { return field(asRecord(l.Vars.Data()), name) })
 	}
 	add := func(name string, f nodeField) { fields[aside(name, c.vars)] = f }
-	add("phase", local(c.phase, func(l system.Local) datum { return text(l.Phase.String()) }))
-	add("timers", local(listOf(c.timer, true), func(l system.Local) datum {
-		var timers []datum
-		for _, timer := range l.Timers {
-			timers = append(timers, text(timer.Name))
-		}
-		return list(timers)
-	}))
-	add("inbox", nodeField{typ: listOf(c.message, !c.sys.KeepsOrder()), read: func(e *env, n model.Node) datum { return c.inFlight(e, n) }})
+	add("phase", nodeField{typ: c.phase, read: func(e *env, n model.Node) datum {
+		return text(view(e).Phase(n).String())
+	}})
+	add("timers", local(listOf(c.timer, true), func(l system.Local) datum { return timerNames(l.Timers) }))
+	add("inbox", nodeField{typ: listOf(c.message, !c.sys.KeepsOrder()), read: func(e *env, n model.Node) datum {
+		return c.inFlight(e, view(e), n)
+	}})
+	if c.sys.About().Shared {
+		add("shared", local(boolType, func(l system.Local) datum { return truth(l.Shared) }))
+	}
+	if c.sys.Settings().Faults.Partitions > 0 {
+		add("cut", local(boolType, func(l system.Local) datum { return truth(l.Cut) }))
+	}
 	requests := local(numberType, func(l system.Local) datum {
 		if l.GoneForGood() {
 			return datum{}
@@ -174,90 +199,9 @@ func (c *compiler) nodeFields() map[string]nodeField {
 	requests.needsBound = true
 	add("requests", requests)
 	if c.sys.About().Clocked {
-		add("clock", local(stampType, func(l system.Local) datum { return stamp(l.Clock) }))
+		clock := local(stampType, func(l system.Local) datum { return stamp(l.Clock) })
+		clock.isClock = true
+		add("clock", clock)
 	}
 	return fields
-}
-
-func (c *compiler) member(n *ast.MemberNode) term {
-	owner := c.compile(n.Node)
-	name, isName := n.Property.(*ast.StringNode)
-	switch {
-	case owner.sort == system.SortMap:
-		return c.lookUp(owner, c.compile(n.Property))
-	case owner.sort == system.SortList && !isName:
-		return index(owner, c.expect(n.Property, "a position, counted from 0", system.SortNumber))
-	case owner.sort == system.SortNode && isName:
-		return c.ofNode(owner, name.Value)
-	case owner.sort != system.SortRecord || !isName:
-		reject("%v is %v, so there is no %v", owner, owner.typ, n)
-	}
-	t := pick(owner, name.Value, owner.fields)
-	return part(t, func(e *env) datum { return field(owner.eval(e), name.Value) })
-}
-
-func (c *compiler) ofNode(owner term, name string) term {
-	f := pick(owner, name, c.nodeFields())
-	c.needsBound = c.needsBound || f.needsBound
-	if c.stateReads++; f.refusal != "" {
-		reject("%v.%s: %s", owner, name, f.refusal)
-	}
-	c.doubt(f.doubt)
-	return part(f.typ, func(e *env) datum {
-		if n := model.Node(owner.eval(e).Number); c.sys.Has(n) {
-			return f.read(e, n)
-		}
-		return datum{}
-	})
-}
-
-func pick[T any](owner term, name string, fields map[string]T) T {
-	f, ok := fields[name]
-	if !ok {
-		known, hint := slices.Sorted(maps.Keys(fields)), ""
-		if nearest, ok := suggest.Nearest(name, known); ok {
-			hint = fmt.Sprintf(" (did you mean %q?)", nearest)
-		}
-		reject("%v has no field %q%s; it has %s", owner, name, hint, strings.Join(known, ", "))
-	}
-	return f
-}
-
-// part is a term that takes something out of the protocol's values.
-func part(t *typ, eval func(*env) datum) term {
-	return term{typ: t, eval: func(e *env) datum { return t.check(eval(e)) }}
-}
-
-// index counts a negative position from the end.
-func index(items, position term) term {
-	if items.unordered {
-		reject("%v is in no particular order; use any, all or count", items)
-	}
-	return part(items.elem, func(e *env) datum {
-		all, at := items.eval(e).Items, position.eval(e)
-		if at.Number < 0 {
-			at.Number += int64(len(all))
-		}
-		if absent(at) || at.Number < 0 || at.Number >= int64(len(all)) {
-			return datum{}
-		}
-		return all[at.Number]
-	})
-}
-
-func (c *compiler) lookUp(m, key term) term {
-	keys := keysOf(m).element()
-	key = key.against(keys)
-	equal, zero := c.equality(keys, key), m.elem.zero()
-	return part(m.elem, func(e *env) datum {
-		entries, wanted := m.eval(e), key.eval(e)
-		if i := slices.IndexFunc(entries.Keys, func(k datum) bool { return equal(k, wanted) }); i >= 0 {
-			return entries.Items[i]
-		}
-		return zero
-	})
-}
-
-func keysOf(m term) term {
-	return term{typ: listOf(m.key, true), source: m.source, eval: func(e *env) datum { return list(m.eval(e).Keys) }}
 }

@@ -51,7 +51,8 @@ func (c *compiler) membership(item, items term) term {
 	if items.sort == system.SortMap {
 		items = keysOf(items)
 	}
-	items = items.against(term{typ: listOf(item.typ, false), source: &ast.ArrayNode{Nodes: []ast.Node{item.source}}, as: item.as})
+	alone := &ast.ArrayNode{Nodes: []ast.Node{item.source}}
+	items = items.against(term{typ: listOf(item.typ, false), source: alone, as: item.as})
 	if items.as == nil {
 		item = item.against(items.element())
 	}
@@ -71,7 +72,8 @@ var arithmetic = map[string]func(a, b int64) int64{
 }
 
 func (c *compiler) arithmetic(op string, leftNode, rightNode ast.Node) term {
-	left, right, apply := c.numeric(c.compile(leftNode)), c.numeric(c.compile(rightNode)), arithmetic[op]
+	left, right := c.numeric(c.compile(leftNode)), c.numeric(c.compile(rightNode))
+	apply := arithmetic[op]
 	if divisor, written := rightNode.(*ast.IntegerNode); (op == "/" || op == "%") && (!written || divisor.Value == 0) {
 		reject("what follows %s must be a number above 0, not %v", op, right)
 	}
@@ -94,9 +96,12 @@ func (c *compiler) numeric(t term) term {
 	if !isNumeric(t) {
 		reject("%v is %v, not a number", t, t.typ)
 	}
-	c.needsBound = c.needsBound || t.sort == system.SortStamp
+	if t.sort == system.SortStamp {
+		c.needsBound, c.readsClocks = true, true
+	}
 	if t.sort == system.SortStamp && c.sys.Renumbers() {
-		reject("with unbounded rounds timestamps are renumbered, so %v may be compared only with other timestamps and with 0", t)
+		reject("with unbounded rounds timestamps are renumbered, "+
+			"so %v may be compared only with other timestamps and with 0", t)
 	}
 	return t
 }
@@ -158,13 +163,15 @@ func (c *compiler) checkWords(a, b term) {
 	for _, word := range b.written {
 		c.checkSpelling(word, a)
 	}
-	if a.all != nil && b.all != nil && !slices.ContainsFunc(a.all, func(word string) bool { return slices.Contains(b.all, word) }) {
+	inBoth := func(word string) bool { return slices.Contains(b.all, word) }
+	if a.all != nil && b.all != nil && !slices.ContainsFunc(a.all, inBoth) {
 		reject("%v is never equal to %v", a, b)
 	}
 }
 
 func (c *compiler) equalityOfLists(a, b term) func(x, y datum) bool {
-	if c.terms++; c.terms > maxTerms { // a list may be of a type that contains itself
+	c.terms++
+	if c.terms > maxTerms { // a list may be of a type that contains itself
 		reject("%v cannot be compared with %v", a, b)
 	}
 	equal := c.equality(a.element(), b.element())

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"regexp"
+	"slices"
 
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -24,6 +25,10 @@ type schema struct {
 	// vars and body are the protocol's S and M.
 	vars, body                          *typ
 	phase, stepKind, timer, messageKind *typ
+	// allNodes is that of the name nodes.
+	allNodes *typ
+	// kindShowsStamp is whether the word that starts a message was seen to hold a stamp's number.
+	kindShowsStamp bool
 }
 
 // learnSchema takes the same few random runs each time. Go's types cannot tell which
@@ -33,8 +38,9 @@ func learnSchema(ctx context.Context, sys *system.System) (*schema, error) {
 		vars, body := sys.Protocol().Types()
 		s := &schema{
 			sys: sys, vars: typeOf(vars, map[reflect.Type]*typ{}), body: typeOf(body, map[reflect.Type]*typ{}),
-			phase: wordType(names(model.Idle, model.Down)...), stepKind: wordType(names(model.Request, model.FalseAlarm)...),
-			timer: wordType(), messageKind: wordType(),
+			phase:    wordType(names(model.Idle, model.Down)...),
+			stepKind: wordType(names(model.Request, model.FalseAlarm)...),
+			timer:    wordType(), messageKind: wordType(), allNodes: listOf(nodeType, false),
 		}
 		w, random := sys.Start(), rand.New(rand.NewPCG(1, 1))
 		for _, n := range sys.Nodes() {
@@ -70,7 +76,7 @@ func (s *schema) learnStep(w *system.World, random *rand.Rand) bool {
 	step := steps[random.IntN(len(steps))]
 	outcome, err := w.Do(step)
 	s.stepKind.words[step.Kind.String()] = true
-	s.learnNode(w.Local(step.Node), outcome.Sends)
+	s.learnNode(w.Local(step.Node), slices.Concat(outcome.Sends, outcome.ToSelf))
 	return err == nil
 }
 
@@ -83,7 +89,9 @@ func (s *schema) learnNode(l system.Local, messages []system.Message) {
 	for i, m := range messages {
 		if !m.IsNotice() && (i == 0 || m.Body != messages[i-1].Body) {
 			s.body.learn(m.Body.Data())
-			s.messageKind.words[s.kindOf(m)] = true
+			kind := kindOf(m, s.sys.Renumbers())
+			s.messageKind.words[kind] = true
+			s.kindShowsStamp = s.kindShowsStamp || s.sys.About().Clocked && kind != kindOf(m, true)
 		}
 	}
 }
@@ -91,8 +99,8 @@ func (s *schema) learnNode(l system.Local, messages []system.Message) {
 var firstWord = regexp.MustCompile(`^[\pL\pN_-]*`)
 
 // kindOf is the word that starts a message in a trace.
-func (s *schema) kindOf(m system.Message) string {
-	if s.sys.Renumbers() {
+func kindOf(m system.Message, renumbered bool) string {
+	if renumbered {
 		m = m.Renumbered(func(int) int { return 0 }) // the word must not give a stamp away
 	}
 	return firstWord.FindString(m.Text())

@@ -88,10 +88,13 @@ func (t *typ) include(goType reflect.Type, enclosing map[reflect.Type]*typ) {
 		if part == nil {
 			return typeOf(goType, enclosing)
 		}
-		part.mixed = part.mixed || part.goType != typeOf(goType, enclosing).goType && (part.sort > system.SortStamp || part.sort != system.SortOf(goType))
+		sameType := part.goType == typeOf(goType, enclosing).goType
+		sameSimpleSort := part.sort <= system.SortStamp && part.sort == system.SortOf(goType)
+		part.mixed = part.mixed || !sameType && !sameSimpleSort
 		return part
 	}
-	switch t.sort = sort; {
+	t.sort = sort
+	switch {
 	case goType == reflect.TypeFor[model.Set]():
 		t.elem, t.unordered = merge(t.elem, reflect.TypeFor[model.Node]()), true
 	case sort == system.SortList:
@@ -122,7 +125,8 @@ func (t *typ) learn(d datum) {
 			t.fields[d.Keys[i].Text].learn(item)
 			continue
 		}
-		if t.elem.learn(item); d.Sort == system.SortMap {
+		t.elem.learn(item)
+		if d.Sort == system.SortMap {
 			t.key.learn(d.Keys[i])
 		}
 	}
@@ -157,7 +161,9 @@ func (t *typ) String() string {
 	case t.sort == system.SortList && t.elem.sort == system.SortNode:
 		return "a list of nodes"
 	}
-	return [...]string{"none", "a condition", "a number", "text", "a named constant", "a node", "a timestamp", "a list", "a map"}[t.sort]
+	return [...]string{
+		"none", "a condition", "a number", "text", "a named constant", "a node", "a timestamp", "a list", "a map",
+	}[t.sort]
 }
 
 func truth(b bool) datum {
@@ -193,7 +199,8 @@ func isZero(d datum) bool {
 
 // field is absent unless d is a record that has it.
 func field(d datum, name string) datum {
-	if i := slices.IndexFunc(d.Keys, func(key datum) bool { return key.Text == name }); i >= 0 && d.Sort == system.SortRecord {
+	i := slices.IndexFunc(d.Keys, func(key datum) bool { return key.Text == name })
+	if i >= 0 && d.Sort == system.SortRecord {
 		return d.Items[i]
 	}
 	return datum{}
