@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
@@ -21,16 +20,16 @@ func replayCommand() command {
 		name: "replay", operands: "FILE", summary: "run a saved or typed trace again, and print or draw it",
 		details: `FILE is a saved trace, or steps typed one a line in the words of a report; - is standard input.
 Typed steps take their settings from the flags. A saved trace brings its own, of which -proto,
--opt, -net and -props can be changed, to try a fix.
+-opt, -net, -delay, -drift, -pause and -props can be changed, to try a fix.
 
 Exit status, in every format:
   0  every step was taken, and nothing is violated; or -show was given
   1  the run violates a property
   2  bad input, or the steps could not be taken: a saved trace is then shown as it was saved`,
 		define: func(s *session, flags *flag.FlagSet) action {
-			r := &replay{session: s, settings: s.settingsFlags(flags, "1")}
-			r.destinationFlags(flags)
-			propsFlag(flags, &r.properties, "the `NAMES` of the properties to judge (default: the trace's own, and those checked by default)")
+			r := &replay{settings: s.settingsFlags(flags, "1"), destination: s.destinationFlags(flags)}
+			propsFlag(flags, &r.properties,
+				"the `NAMES` of the properties to judge (default: the trace's own, and those checked by default)")
 			flags.BoolVar(&r.showOnly, "show", false, "show a saved trace as it was saved, without running it")
 			return r.run
 		},
@@ -38,16 +37,13 @@ Exit status, in every format:
 }
 
 type replay struct {
-	*session
-	settings   *settingsFlags
-	properties []string
-	format     *string
-	file       string
-	showOnly   bool
+	*destination
+	settings *settingsFlags
+	showOnly bool
 }
 
 func (r *replay) run(operands []string) (status, error) {
-	if err := r.settleDestination(operands[0]); err != nil {
+	if err := r.settle(operands[0]); err != nil {
 		return 0, err
 	}
 	trace, script, err := r.readRun(operands[0])
@@ -62,7 +58,8 @@ func (r *replay) run(operands []string) (status, error) {
 
 func (r *replay) typed(script tracing.Script) (status, error) {
 	p, settings, err := r.settings.resolve()
-	if err = cmp.Or(refuse(r.settings.flags, "on typed steps, which have to be run", "show"), err); err != nil {
+	err = cmp.Or(refuse(r.flags, "on typed steps, which have to be run", "show"), err)
+	if err != nil {
 		return 0, err
 	}
 	sys, judged, err := question.Resolve(p, explore.Settings(settings), explore.Properties(r.properties...))
@@ -84,9 +81,8 @@ func (r *replay) typed(script tracing.Script) (status, error) {
 }
 
 func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
-	changeable := []string{"proto", "opt", "net", "props"}
-	fixed := slices.DeleteFunc(slices.Clone(settingNames), func(name string) bool { return slices.Contains(changeable, name) })
-	if err := refuse(r.settings.flags, "on a saved trace, which has its own settings", fixed...); err != nil {
+	changeable := []string{"proto", "opt", "net", "delay", "drift", "pause", "props"}
+	if err := r.settings.refuseAllBut(changeable...); err != nil {
 		return 0, err
 	}
 	if err := refuse(r.settings.flags, "with -show", changeable...); err != nil && r.showOnly {
@@ -114,11 +110,19 @@ func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
 		}
 	}
 	const shown = "shown as it was saved, not re-run"
-	if err := r.deliver(func(to *output) error { return r.write(to, trace, known) }); err != nil || !r.showOnly {
+	err := r.deliver(func(to *output) error { return r.write(to, trace, known) })
+	if err != nil || !r.showOnly {
 		return 0, cmp.Or(err, fmt.Errorf("%s: %w", shown, obstacle))
 	}
 	r.remark("The trace is " + shown + ".")
 	return exitOK, nil
+}
+
+// refuseAllBut is an error if a flag would change another of a saved trace's settings than those named.
+func (f *settingsFlags) refuseAllBut(changeable ...string) error {
+	isChangeable := func(name string) bool { return slices.Contains(changeable, name) }
+	fixed := slices.DeleteFunc(slices.Clone(settingNames), isChangeable)
+	return refuse(f.flags, "on a saved trace, which has its own settings", fixed...)
 }
 
 // protocolOf does not take a protocol for the trace's just because their names agree.
@@ -130,8 +134,8 @@ func (f *settingsFlags) protocolOf(trace *counterexamples.Trace) (system.Protoco
 	case err != nil:
 		return p, fmt.Errorf("this program has no protocol %q", trace.Protocol)
 	case p.Package() != trace.Package:
-		return p, fmt.Errorf("the trace's %s is from package %q, and this program's from %q (-proto %s runs it all the same)",
-			trace.Protocol, trace.Package, p.Package(), shellWord(trace.Protocol))
+		return p, fmt.Errorf("the trace's %s is from package %q, and this program's from %q "+
+			"(-proto %s runs it all the same)", trace.Protocol, trace.Package, p.Package(), shellWord(trace.Protocol))
 	}
 	return p, nil
 }
@@ -154,6 +158,16 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 	maps.Copy(trace.Options, saved.Options)
 	maps.Copy(trace.Options, r.settings.options)
 	trace.Settings.Network = cmp.Or(r.settings.settings.Network, trace.Settings.Network)
+	timing, asked := &trace.Settings.Timing, r.settings.settings.Timing
+	if given(r.flags, "delay") != "" {
+		timing.Delay = asked.Delay
+	}
+	if given(r.flags, "drift") != "" {
+		timing.Drift = asked.Drift
+	}
+	if given(r.flags, "pause") != "" {
+		timing.Pause = asked.Pause
+	}
 	sys, err := tracing.SystemOf(r.ctx, trace, p)
 	if err != nil {
 		return rerun{}, err
@@ -165,27 +179,19 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 	if err != nil {
 		return rerun{}, err
 	}
-	outcome, err := tracing.ScriptOf(trace).Replay(r.ctx, sys, judged)
+	outcome, err := tracing.ScriptOf(saved).Replay(r.ctx, sys, judged)
 	if err != nil {
 		return rerun{}, err
 	}
-	for i, t := range outcome.Violations {
-		if isUnchanged(t, saved) {
-			outcome.Violations[i] = saved // only it knows how it was found
+	for _, t := range outcome.Violations {
+		if tracing.Repeats(t, saved) {
+			t.Shortest, t.ByHand = saved.Shortest, saved.ByHand // only the saved trace knows how it was found
 		}
 	}
 	if len(outcome.Violations) == 0 {
 		err = outcome.Stuck
 	}
 	return rerun{outcome, judged, trace}, err
-}
-
-// isUnchanged reports whether a rerun has the saved trace's settings, steps, states and words.
-func isUnchanged(rerun, saved *counterexamples.Trace) bool {
-	again := *rerun
-	again.Tool, again.Shortest, again.ByHand = saved.Tool, saved.Shortest, saved.ByHand
-	var now, then strings.Builder
-	return again.WriteJSON(&now) == nil && saved.WriteJSON(&then) == nil && now.String() == then.String()
 }
 
 // present writes a rerun in the chosen format, and says how it went.
@@ -202,7 +208,8 @@ func (r *replay) present(rerun rerun, p system.Protocol) (status, error) {
 	if err != nil {
 		return 0, err
 	}
-	if mistake := rerun.violation(counterexamples.Mistake); mistake != nil && rerun.property() != counterexamples.Mistake {
+	mistake := rerun.violation(counterexamples.Mistake)
+	if mistake != nil && rerun.property() != counterexamples.Mistake {
 		return 0, &explore.MistakeError{Trace: mistake}
 	}
 	for _, line := range rerun.verdict() {

@@ -23,7 +23,8 @@ func (r *replay) writeRerun(to *output, rerun rerun) error {
 	}
 	told := [][]string{shown.Explanation}
 	for _, t := range rerun.Violations {
-		if len(t.Steps) > len(shown.Steps) || slices.ContainsFunc(told, func(lines []string) bool { return slices.Equal(lines, t.Explanation) }) {
+		same := func(lines []string) bool { return slices.Equal(lines, t.Explanation) }
+		if len(t.Steps) > len(shown.Steps) || slices.ContainsFunc(told, same) {
 			continue
 		}
 		told = append(told, t.Explanation)
@@ -52,8 +53,10 @@ func (r rerun) property() string {
 }
 
 func (r rerun) violation(property string) *counterexamples.Trace {
-	if i := slices.IndexFunc(r.Violations, func(t *counterexamples.Trace) bool { return t.Property == property }); i >= 0 {
-		return r.Violations[i]
+	for _, t := range r.Violations {
+		if t.Property == property {
+			return t
+		}
 	}
 	return nil
 }
@@ -104,12 +107,18 @@ func (r rerun) verdict() (lines []string) {
 		sentences = append(sentences, "It violates "+english.WordSeries(violated, "and")+".")
 	}
 	if kept != nil && (len(r.Violations) == 0 || r.property() == "") {
-		sentences = append(sentences, "It does not violate "+english.WordSeries(kept, "or")+", which proves nothing about other runs.")
+		sentences = append(sentences,
+			"It does not violate "+english.WordSeries(kept, "or")+", which proves nothing about other runs.")
 	}
 	if r.Prompted > 0 && r.property() == "" {
-		sentences = append(sentences, fmt.Sprintf("Step %d is prompted, so from there on only fifo was judged.", r.Prompted))
+		sentences = append(sentences,
+			fmt.Sprintf("Step %d is prompted, so from there on only fifo was judged.", r.Prompted))
 	}
-	if lines = []string{strings.Join(sentences, " ")}; r.Stuck != nil {
+	if r.Retimed {
+		sentences = append(sentences, "The durations or the timing have changed, so the times are new.")
+	}
+	lines = []string{strings.Join(sentences, " ")}
+	if r.Stuck != nil {
 		cause := r.Stuck.Error()
 		if step, ok := errors.AsType[*tracing.StepError](r.Stuck); ok {
 			cause = step.Cause()

@@ -36,15 +36,16 @@ func stepCommand() command {
 		details: "With FILE, a saved trace or typed steps, the run starts where that ends.\n\n" + stepHelp +
 			"\n\nThe exit status is 1 if the run, as it stands at the end, violates a property.",
 		define: func(s *session, flags *flag.FlagSet) action {
-			h := &hand{session: s, settings: s.settingsFlags(flags, "1"), out: outFlag(flags)}
-			propsFlag(flags, &h.properties, "the `NAMES` of the properties to judge (default: those checked by default)")
-			return h.run
+			stepper := &stepping{session: s, settings: s.settingsFlags(flags, "1"), out: outFlag(flags)}
+			propsFlag(flags, &stepper.properties,
+				"the `NAMES` of the properties to judge (default: those checked by default)")
+			return stepper.run
 		},
 	}
 }
 
-// A hand is a run whose steps a person chooses.
-type hand struct {
+// A stepping is a run whose steps a person chooses.
+type stepping struct {
 	*session
 	settings   *settingsFlags
 	properties []string
@@ -53,65 +54,69 @@ type hand struct {
 	sys    *system.System
 	judged []properties.Property
 	*tracing.Walk
-	// latest is the end of Run, from the last command on, so that showing a step does not go over them all.
+	// latest is the end of Run, from the last command on,
+	// so that showing a step does not go over them all.
 	latest counterexamples.Trace
 }
 
-func (h *hand) run(operands []string) (status, error) {
-	steps, err := h.prepare(operands)
+func (s *stepping) run(operands []string) (status, error) {
+	steps, err := s.prepare(operands)
 	if err == nil {
-		err = h.moveTo(steps)
+		err = s.moveTo(steps)
 	}
 	if err != nil {
 		return 0, err
 	}
-	h.printf("%s\n", h.Walk.Run.Assumptions())
-	h.printf("Type a step's number or its words; or undo, state, trace, save, help or quit.\n")
-	if len(h.Walk.Run.StepLines()) > 0 {
-		h.printf("\n")
-		h.writeSteps()
+	s.printf("%s\n", s.Walk.Run.Assumptions())
+	s.printf("Type a step's number or its words; or undo, state, trace, save, help or quit.\n")
+	if len(s.Walk.Run.StepLines()) > 0 {
+		s.printf("\n")
+		s.writeSteps()
 	}
-	h.writeViolations(0)
-	h.writeChoices()
-	if err := h.converse(); err != nil {
+	s.writeViolations(0)
+	s.writeChoices()
+	if err := s.converse(); err != nil {
 		return 0, err
 	}
-	if len(h.Violations) > 0 {
+	if len(s.Violations) > 0 {
 		return exitViolated, nil
 	}
 	return exitOK, nil
 }
 
 // prepare settles what runs, and returns the steps to start after.
-func (h *hand) prepare(operands []string) (steps []system.Step, err error) {
+func (s *stepping) prepare(operands []string) (steps []system.Step, err error) {
 	var trace *counterexamples.Trace
 	var script tracing.Script
 	if slices.Contains(operands, "-") {
 		return nil, errors.New("step reads its commands from standard input, so the trace must be in a file")
-	} else if len(operands) > 0 {
-		if trace, script, err = h.readRun(operands[0]); err != nil {
+	}
+	if len(operands) > 0 {
+		trace, script, err = s.readRun(operands[0])
+		if err != nil {
 			return nil, err
 		}
 	}
 	if trace != nil {
 		script = tracing.ScriptOf(trace)
-		h.sys, err = h.savedSystem(trace)
+		s.sys, err = s.savedSystem(trace)
 	} else {
-		h.sys, err = h.settings.system()
+		s.sys, err = s.settings.system()
 	}
 	if err != nil {
 		return nil, err
 	}
-	if trace != nil && h.properties == nil {
-		h.judged, err = tracing.Judges(trace, h.sys.Protocol())
+	if trace != nil && s.properties == nil {
+		s.judged, err = tracing.Judges(trace, s.sys.Protocol())
 	} else {
-		h.judged, err = properties.Select(h.sys.Protocol(), h.properties...)
+		s.judged, err = properties.Select(s.sys.Protocol(), s.properties...)
 	}
-	if err = cmp.Or(err, h.settings.checkPrompts(h.judged)); err != nil {
+	err = cmp.Or(err, s.settings.checkPrompts(s.judged))
+	if err != nil {
 		return nil, err
 	}
-	return system.Guard(h.ctx, h.sys, func(context.Context) ([]system.Step, error) {
-		steps, err := script.Follow(h.sys)
+	return system.Guard(s.ctx, s.sys, func(context.Context) ([]system.Step, error) {
+		steps, err := script.Follow(s.sys)
 		if errors.As(err, new(*system.Mistake)) && len(steps) == script.Len()-1 {
 			return steps, nil // just before the mistake is the place to look around
 		}
@@ -119,49 +124,50 @@ func (h *hand) prepare(operands []string) (steps []system.Step, err error) {
 	})
 }
 
-func (h *hand) savedSystem(trace *counterexamples.Trace) (*system.System, error) {
-	fixed := slices.DeleteFunc(slices.Clone(settingNames), func(name string) bool { return name == "proto" })
-	p, err := h.settings.protocolOf(trace)
-	if err = cmp.Or(refuse(h.settings.flags, "on a saved trace, which has its own settings", fixed...), err); err != nil {
+func (s *stepping) savedSystem(trace *counterexamples.Trace) (*system.System, error) {
+	p, err := s.settings.protocolOf(trace)
+	err = cmp.Or(s.settings.refuseAllBut("proto"), err)
+	if err != nil {
 		return nil, err
 	}
-	return tracing.SystemOf(h.ctx, trace, p)
+	return tracing.SystemOf(s.ctx, trace, p)
 }
 
 // moveTo takes the steps from the start. If it fails, the run stays as it was.
-func (h *hand) moveTo(steps []system.Step) error {
-	walk, err := tracing.NewWalk(h.ctx, h.sys, h.judged, steps)
+func (s *stepping) moveTo(steps []system.Step) error {
+	walk, err := tracing.NewWalk(s.ctx, s.sys, s.judged, steps)
 	if err == nil {
-		h.Walk, h.latest = walk, *walk.Run
+		s.Walk, s.latest = walk, *walk.Run
 	}
 	return err
 }
 
-func (h *hand) advance(step system.Step) error {
-	walk, err := h.Take(h.ctx, step)
+func (s *stepping) advance(step system.Step) error {
+	walk, err := s.Take(s.ctx, step)
 	if err == nil {
-		h.latest.Nodes, h.latest.Steps = h.latest.Final(), walk.Run.Steps[len(h.Steps):]
-		h.Walk = walk
+		s.latest.Nodes, s.latest.Steps = s.latest.Final(), walk.Run.Steps[len(s.Steps):]
+		s.latest.Sends = tracing.InFlight(s.World)
+		s.Walk = walk
 	}
 	return err
 }
 
 // converse forgives a slip at a terminal. In a script it is an error, as every
 // later number would then mean another step.
-func (h *hand) converse() error {
-	input := h.stdin
+func (s *stepping) converse() error {
+	input := s.stdin
 	_, interactive := terminalWidth(input)
 	if !interactive {
 		input = textfile.NewReader(input)
 	}
 	lines := bufio.NewScanner(input)
-	for h.stdout.err == nil {
+	for s.stdout.err == nil {
 		if interactive {
-			h.printf("> ")
+			s.printf("> ")
 		}
-		line, err := await(h.ctx, func() (string, error) { return readLine(lines) })
+		line, err := await(s.ctx, func() (string, error) { return readLine(lines) })
 		if err != nil && interactive {
-			h.printf("\n")
+			s.printf("\n")
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -172,14 +178,14 @@ func (h *hand) converse() error {
 			continue
 		}
 		if !interactive {
-			h.printf("> %s\n", printable.Line(line))
+			s.printf("> %s\n", printable.Line(line))
 		}
-		if err := h.obey(line); errors.Is(err, io.EOF) {
+		if err := s.obey(line); errors.Is(err, io.EOF) {
 			break
-		} else if err != nil && (!interactive || h.ctx.Err() != nil) {
+		} else if err != nil && (!interactive || s.ctx.Err() != nil) {
 			return err
 		} else if err != nil {
-			h.complain(err)
+			s.complain(err)
 		}
 	}
 	return nil
@@ -197,83 +203,83 @@ func readLine(lines *bufio.Scanner) (string, error) {
 var stepVerbs = []string{"undo", "state", "trace", "next", "save", "help", "quit"}
 
 // obey returns io.EOF for quit.
-func (h *hand) obey(line string) error {
+func (s *stepping) obey(line string) error {
 	words := strings.Fields(strings.ToLower(line))
 	if words[0] == "undo" {
-		return h.undo(strings.Join(words[1:], " "))
+		return s.undo(strings.Join(words[1:], " "))
 	}
 	if len(words) > 1 && slices.Contains(stepVerbs, words[0]) {
 		return fmt.Errorf("%s takes nothing after it", words[0])
 	}
 	switch words[0] {
 	case "state":
-		h.writeState()
+		s.writeState()
 	case "trace":
-		h.writeSteps()
+		s.writeSteps()
 	case "next":
-		h.writeChoices()
+		s.writeChoices()
 	case "save":
-		return h.save()
+		return s.save()
 	case "help", "?":
-		h.printf("%s\n", stepHelp)
+		s.printf("%s\n", stepHelp)
 	case "quit", "exit", "q":
 		return io.EOF
 	default:
 		if len(words) == 1 && !strings.ContainsAny(line, "0123456789") {
 			return suggest.Unknown("command", line, stepVerbs)
 		}
-		return h.take(line)
+		return s.take(line)
 	}
 	return nil
 }
 
-func (h *hand) take(line string) (err error) {
-	choices := h.choices()
+func (s *stepping) take(line string) (err error) {
+	choices := s.choices()
 	var step system.Step
 	switch number, notNumber := strconv.Atoi(line); {
-	case h.World == nil, len(choices) == 0 && notNumber == nil:
+	case s.World == nil, len(choices) == 0 && notNumber == nil:
 		return errors.New("nothing more can happen; undo goes back")
-	case len(h.Steps) == counterexamples.MaxSteps:
+	case len(s.Steps) == counterexamples.MaxSteps:
 		return fmt.Errorf("a trace has at most %d steps", counterexamples.MaxSteps)
 	case notNumber != nil:
-		step, err = tracing.Match(h.World, line, judgesFIFO(h.judged))
+		step, err = tracing.Match(s.World, line, judgesFIFO(s.judged))
 	case number < 1 || number > len(choices):
 		return fmt.Errorf("there is no step %d: choose from 1 to %d", number, len(choices))
 	default:
 		step = choices[number-1]
 	}
 	if errors.Is(err, tracing.ErrAssertionHolds) {
-		h.printf("Yes: %v.\n", err)
+		s.printf("Yes: %v.\n", err)
 		return nil
 	}
 	if err == nil {
-		err = h.advance(step)
+		err = s.advance(step)
 	}
 	if err == nil {
-		h.writeLastStep()
+		s.writeLastStep()
 	}
 	return err
 }
 
-func (h *hand) undo(word string) error {
+func (s *stepping) undo(word string) error {
 	count, err := strconv.Atoi(cmp.Or(word, "1"))
 	switch {
-	case len(h.Steps) == 0:
+	case len(s.Steps) == 0:
 		return errors.New("there is no step to undo")
-	case err != nil || count < 1 || count > len(h.Steps):
-		return fmt.Errorf("undo takes a number from 1 to %d, not %q", len(h.Steps), word)
+	case err != nil || count < 1 || count > len(s.Steps):
+		return fmt.Errorf("undo takes a number from 1 to %d, not %q", len(s.Steps), word)
 	}
-	if err := h.moveTo(h.Steps[:len(h.Steps)-count]); err != nil {
+	if err := s.moveTo(s.Steps[:len(s.Steps)-count]); err != nil {
 		return err
 	}
-	h.writeChoices()
+	s.writeChoices()
 	return nil
 }
 
-func (h *hand) save() error {
-	path, err := save(rerun{Outcome: &h.Outcome}.shown(), *h.out)
+func (s *stepping) save() error {
+	path, err := save(rerun{Outcome: &s.Outcome}.shown(), *s.out)
 	if err == nil {
-		h.writeSaved(path)
+		s.writeSaved(path)
 	}
 	return err
 }

@@ -12,71 +12,75 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
-func (h *hand) choices() []system.Step {
-	if h.World == nil {
+func (s *stepping) choices() []system.Step {
+	if s.World == nil {
 		return nil
 	}
-	return tracing.Choices(h.World, judgesFIFO(h.judged))
+	return tracing.Choices(s.World, judgesFIFO(s.judged))
 }
 
-func (h *hand) writeChoices() {
+func (s *stepping) writeChoices() {
 	var phases []string
-	for _, node := range h.latest.Final() {
-		phases = append(phases, fmt.Sprint(node.Node, " ", node.Phase))
+	for _, node := range s.latest.Final() {
+		phases = append(phases, fmt.Sprint(node.Node, " ", strings.ReplaceAll(node.Status(), ", ", " and ")))
 	}
 	label := "At the start: "
-	if len(h.Steps) > 0 {
-		label = fmt.Sprintf("After step %d: ", len(h.Steps))
+	if len(s.Steps) > 0 {
+		label = fmt.Sprintf("After step %d: ", len(s.Steps))
 	}
-	h.printf("\n")
-	h.paragraph(label, strings.Join(phases, ", "))
-	choices := h.choices()
+	s.printf("\n")
+	s.paragraph(label, strings.Join(phases, ", "))
+	choices := s.choices()
 	if len(choices) == 0 {
-		h.printf("Nothing more can happen.\n")
+		s.printf("Nothing more can happen.\n")
 	}
 	for i, step := range choices {
-		h.printf("  %*d) %s\n", len(strconv.Itoa(len(choices))), i+1, tracing.Describe(h.World, step))
+		s.printf("  %*d) %s\n", len(strconv.Itoa(len(choices))), i+1, tracing.Describe(s.World, step))
 	}
 }
 
-func (h *hand) writeSteps() {
-	for _, line := range h.Walk.Run.StepLines() {
-		h.printf("%s\n", line)
+func (s *stepping) writeSteps() {
+	for _, line := range s.Walk.Run.StepLines() {
+		s.printf("%s\n", line)
 	}
 }
 
-func (h *hand) writeLastStep() {
-	line := h.latest.Steps[0].Text
-	if note := h.latest.Notes()[0]; note != "" {
+func (s *stepping) writeLastStep() {
+	line := s.latest.Steps[0].Text
+	if s.latest.Timed {
+		line = fmt.Sprint(s.latest.Steps[0].At, "  ", line)
+	}
+	if note := s.latest.Notes()[0]; note != "" {
 		line += "  # " + note
 	}
-	h.printf("%s\n", line)
-	if h.Prompted == len(h.Steps) {
-		h.printf("No other property knows prompts, so from here on only fifo is judged.\n")
+	s.printf("%s\n", line)
+	if s.Prompted == len(s.Steps) {
+		s.printf("No other property knows prompts, so from here on only fifo is judged.\n")
 	}
-	h.writeViolations(len(h.Steps))
-	h.writeChoices()
+	s.writeViolations(len(s.Steps))
+	s.writeChoices()
 }
 
 // writeViolations explains those that arise from a step on.
-func (h *hand) writeViolations(from int) {
-	fresh := slices.DeleteFunc(slices.Clone(h.Violations), func(t *counterexamples.Trace) bool { return len(t.Steps) < from })
+func (s *stepping) writeViolations(from int) {
+	isOld := func(t *counterexamples.Trace) bool { return len(t.Steps) < from }
+	fresh := slices.DeleteFunc(slices.Clone(s.Violations), isOld)
 	for _, group := range groupBy(fresh, sameStory) {
-		h.printf("\n")
+		s.printf("\n")
 		for _, t := range group {
-			h.printf("%s\n", t.Heading())
+			s.printf("%s\n", t.Heading())
 		}
 		for _, sentence := range group[0].Explanation {
-			h.paragraph("  ", sentence)
+			s.paragraph("  ", sentence)
 		}
 	}
 }
 
-func (h *hand) writeState() {
-	table := newTable(h.stdout)
-	for _, node := range h.latest.Final() {
+func (s *stepping) writeState() {
+	table := newTable(s.stdout)
+	for _, node := range s.latest.Final() {
 		var facts []string
-		if h.sys.About().Clocked {
+		if s.sys.About().Clocked {
 			facts = append(facts, fmt.Sprint("clock=", node.Clock))
 		}
 		for _, v := range node.Vars {
@@ -85,25 +89,29 @@ func (h *hand) writeState() {
 		if len(node.Timers) > 0 {
 			facts = append(facts, fmt.Sprint("timers=", node.Timers))
 		}
-		fmt.Fprintf(table, "  %v\t%s\n", node.Node, printable.Line(strings.TrimSpace(fmt.Sprintf("%-8s  %s", node.Phase, strings.Join(facts, "  ")))))
+		if node.Waits != "" {
+			facts = append(facts, "("+node.Waits+")")
+		}
+		line := strings.TrimSpace(fmt.Sprintf("%-8s  %s", node.Status(), strings.Join(facts, "  ")))
+		fmt.Fprintf(table, "  %v\t%s\n", node.Node, printable.Line(line))
 	}
 	table.Flush()
-	if h.World == nil {
+	if s.World == nil {
 		return
 	}
-	if h.World.InFlight() == 0 {
-		h.printf("No message is in flight.\n")
+	if s.World.InFlight() == 0 {
+		s.printf("No message is in flight.\n")
 		return
 	}
-	h.printf("In flight, oldest first:\n")
-	for _, from := range h.sys.Nodes() {
-		for _, to := range h.sys.Nodes() {
+	s.printf("In flight, oldest first:\n")
+	for _, from := range s.sys.Nodes() {
+		for _, to := range s.sys.Nodes() {
 			var texts []string
-			for _, m := range h.World.Channel(from, to) {
+			for _, m := range s.World.Channel(from, to) {
 				texts = append(texts, printable.Line(m.Text()))
 			}
 			if texts != nil {
-				h.printf("  %v -> %v  %s\n", from, to, strings.Join(texts, ", "))
+				s.printf("  %v -> %v  %s\n", from, to, strings.Join(texts, ", "))
 			}
 		}
 	}

@@ -27,7 +27,10 @@ func (s *session) readRun(name string) (trace *counterexamples.Trace, typed trac
 	input := io.NopCloser(s.stdin)
 	if name == "-" {
 		name = "standard input"
-	} else if input, err = os.Open(name); err != nil {
+	} else {
+		input, err = os.Open(name)
+	}
+	if err != nil {
 		return nil, typed, err
 	}
 	defer input.Close()

@@ -78,34 +78,41 @@ func Load(path string) (*Trace, error) {
 func Parse(text []byte) (*Trace, error) {
 	// A newer format may differ in everything but its version.
 	var version struct{ Format int }
-	var syntax *json.SyntaxError
 	err := json.Unmarshal(text, &version)
+	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 	switch {
 	case !tracefile.OpensObject(text):
 		return nil, errors.New("not a saved trace: one starts with {, and has nothing before that")
-	case errors.As(err, &syntax) && errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF):
+	case isSyntax && isCutOff(text):
 		return nil, fmt.Errorf("the trace is cut off: it ends in the middle, at line %d", lineAt(text, syntax.Offset))
-	case syntax != nil:
+	case isSyntax:
 		return nil, fmt.Errorf("the trace is damaged at line %d: %w", lineAt(text, syntax.Offset), err)
 	case version.Format < 1:
 		return nil, errors.New(`not a saved trace: it has no "format" version that is a whole number`)
-	case version.Format > formatVersion:
-		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck", version.Format, formatVersion)
+	case version.Format > tracefile.Format:
+		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck",
+			version.Format, tracefile.Format)
 	}
 
 	t := new(Trace)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(t); err == nil {
+	err = decoder.Decode(t)
+	if err == nil {
 		err = t.validate()
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s cannot be a JSON %s (line %d)", mistyped.Field, mistyped.Value, lineAt(text, mistyped.Offset))
+		line := lineAt(text, mistyped.Offset)
+		err = fmt.Errorf("%s cannot be a JSON %s (line %d)", mistyped.Field, mistyped.Value, line)
 	}
 	if err != nil {
 		return nil, errors.New("the trace is damaged: " + printable.Line(err.Error()))
 	}
 	return t, nil
+}
+
+func isCutOff(text []byte) bool {
+	return errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(&struct{}{}), io.ErrUnexpectedEOF)
 }
 
 // lineAt is the line of the last of the first n bytes.

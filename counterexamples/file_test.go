@@ -31,24 +31,30 @@ var formatOneHeadings = map[string]string{
 }
 
 func TestFormatOneKeepsOpening(t *testing.T) {
-	var all []byte
 	for name, heading := range formatOneHeadings {
 		trace := must(counterexamples.Parse(formatOne(name)))
 		if trace.Heading() != heading {
 			t.Errorf("%s reads as %q", name, trace.Heading())
 		}
-		if !bytes.Equal(fileOf(trace), formatOne(name)) {
-			t.Errorf("%s is written back as\n%s", name, fileOf(trace))
+	}
+}
+
+func TestEveryFieldIsKeptInAFile(t *testing.T) {
+	var all []byte
+	for _, path := range must(filepath.Glob("testdata/format*/*.json")) {
+		file := must(os.ReadFile(path))
+		if again := fileOf(must(counterexamples.Load(path))); !bytes.Equal(again, file) {
+			t.Errorf("%s is written back as\n%s", path, again)
 		}
-		all = append(all, formatOne(name)...)
+		all = append(all, file...)
 	}
 	for _, value := range []any{
 		counterexamples.Trace{}, counterexamples.Step{}, counterexamples.NodeState{}, counterexamples.Variable{},
-		counterexamples.Message{}, model.Settings{}, model.Faults{},
+		counterexamples.Message{}, counterexamples.Timer{}, model.Settings{}, model.Faults{},
 	} {
 		for field := range reflect.TypeOf(value).Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !bytes.Contains(all, []byte(`"`+name+`":`)) {
-				t.Errorf("no file of format 1 has the field %s: a new field needs a new format", field.Name)
+				t.Errorf("no file in testdata has the field %s: add one, in a new format if the last is released", field.Name)
 			}
 		}
 	}
@@ -75,7 +81,7 @@ func TestParseNamesTheDamage(t *testing.T) {
 	for _, c := range []struct{ file, old, new, want string }{
 		{"deadlock", `{`, `[`, "not a saved trace"},
 		{"deadlock", `"format": 1`, `"version": 1`, `no "format" version`},
-		{"deadlock", `"format": 1`, `"format": 2, "steps": 7`, "has format 2, and this release reads up to 1"},
+		{"deadlock", `"format": 1`, `"format": 3, "steps": 7`, "has format 3, and this release reads up to 2"},
 		{"deadlock", `"tool":`, `"tool"`, "damaged at line 3"},
 		{"deadlock", `"shortest": true`, `"shortest": 1`, "shortest cannot be a JSON number (line 9)"},
 		{"deadlock", `"no_prompts"`, `"partitions"`, `unknown field "partitions"`},
@@ -101,6 +107,20 @@ func TestParseNamesTheDamage(t *testing.T) {
 		{"every-step", `"kind":"duplicate"`, `"kind":"deliver"`, "step 3: message 1 is not in flight"},
 	} {
 		_, err := counterexamples.Parse(bytes.Replace(formatOne(c.file), []byte(c.old), []byte(c.new), 1))
+		wantError(t, err, c.want)
+	}
+}
+
+func TestParseNamesTheDamageToARealLock(t *testing.T) {
+	file := must(os.ReadFile("testdata/format2/timed.json"))
+	for _, c := range []struct{ old, new, want string }{
+		{`"at":"1.5s"`, `"at":"soon"`, `"soon" is not a time`},
+		{`"at":"1.5s"`, `"at":"2s"`, "step 6: time goes back, from 2s to 1.5s"},
+		{`"cut":true`, `"cut":false`, "only a partition cuts P2 off"},
+		{`"stepped_down":true`, `"gave_up":true`, "no timer step takes P1 from critical to idle"},
+		{`"peer":"P1","message":1`, `"peer":"P2","message":2`, "message 2 is not in flight"},
+	} {
+		_, err := counterexamples.Parse(bytes.Replace(file, []byte(c.old), []byte(c.new), 1))
 		wantError(t, err, c.want)
 	}
 }
@@ -139,6 +159,7 @@ func FuzzParse(f *testing.F) {
 	for name := range formatOneHeadings {
 		f.Add(formatOne(name))
 	}
+	f.Add(must(os.ReadFile("testdata/format2/timed.json")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		trace, err := counterexamples.Parse(data)
 		if err != nil {

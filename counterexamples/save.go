@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/internal/atomicfile"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -65,7 +66,10 @@ func (t *Trace) identity() []byte {
 		Bounds: t.Bounds, Property: t.Property, Find: t.Find,
 	}
 	if t.ByHand {
-		same.Steps, same.Cycle = t.Steps, t.Cycle
+		same.Cycle = t.Cycle
+		for _, step := range t.Steps {
+			same.Steps = append(same.Steps, Step{Text: step.Text, At: step.At})
+		}
 	}
 	identity, _ := json.Marshal(same) // it holds nothing that JSON cannot
 	return identity
@@ -103,14 +107,18 @@ func (t *Trace) settingWords() []string {
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
 		words = append(words, name, t.Options[name])
 	}
-	add(f.Crashes > 0, "crashes", f.Crashes)
-	add(s.CrashIdleOnly, "idle")
-	add(f.Restarts > 0, "restarts", f.Restarts)
-	add(f.Drops > 0, "drops", f.Drops)
-	add(f.Duplicates > 0, "dups", f.Duplicates)
-	add(f.Suspicions > 0, "suspicions", f.Suspicions)
-	add(f.Leaves > 0, "leaves", f.Leaves)
-	add(f.Joins > 0, "joins", f.Joins)
+	for _, fault := range system.AllFaults {
+		count := *f.Of(fault.Kind)
+		add(count > 0, fault.Flag, count)
+		if fault.Kind == model.Crash {
+			add(s.CrashIdleOnly, "idle")
+			add(s.CrashWho != "", strings.ToLower(string(s.CrashWho)))
+		}
+	}
+	add(s.Timing.Delay != 0 && s.Timing.Delay != model.Forever, "delay", s.Timing.Delay)
+	add(s.Timing.Drift != 0, "drift", strings.Replace(s.Timing.Drift.String(), "%", "pct", 1))
+	add(s.Timing.Pause == model.Forever, "pauseinf")
+	add(s.Timing.Pause != 0 && s.Timing.Pause != model.Forever, "pause", s.Timing.Pause)
 	add(s.NoPrompts, "noprompts")
 	return words
 }

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples/internal/words"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
-	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -23,11 +22,14 @@ const cycleMark = "repeat for ever:"
 // widestColumn keeps one long step from pushing every note off the screen.
 const widestColumn = 48
 
+// lineWidth is where the notes of a step go on to another line.
+const lineWidth = 100
+
 // WriteText writes the trace for a terminal: what was assumed, the numbered
 // steps, and why they are wrong.
 func (t *Trace) WriteText(w io.Writer) error {
 	lines := []string{t.Heading(), t.Assumptions()}
-	for _, paragraph := range [][]string{t.StepLines(), t.Explanation, t.stuckLines()} {
+	for _, paragraph := range [][]string{t.StepLines(), t.Explanation, t.stateLines()} {
 		if len(paragraph) > 0 {
 			lines = append(append(lines, ""), paragraph...)
 		}
@@ -62,11 +64,11 @@ func (t *Trace) Heading() string {
 
 // Assumptions names the protocol, its options and the settings, in one line.
 func (t *Trace) Assumptions() string {
-	words := []string{t.Protocol}
+	names := []string{t.Protocol}
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
-		words = append(words, name+"="+t.Options[name])
+		names = append(names, name+"="+t.Options[name])
 	}
-	line := strings.Join(words, " ") + ", " + t.Settings.String()
+	line := strings.Join(names, " ") + ", " + t.Settings.String()
 	if len(t.Bounds) > 0 {
 		line += ", within " + english.WordSeries(t.Bounds, "and")
 	}
@@ -75,167 +77,124 @@ func (t *Trace) Assumptions() string {
 
 // StepLines returns the numbered steps. They are a typed trace, with the notes as comments.
 func (t *Trace) StepLines() (lines []string) {
-	digits, column := len(strconv.Itoa(len(t.Steps))), 0
+	digits := len(strconv.Itoa(len(t.Steps)))
+	for _, note := range t.startNotes() {
+		lines = append(lines, strings.Repeat(" ", digits+4)+"# "+note)
+	}
+	timeWidth, textWidth := 0, 0
 	for _, step := range t.Steps {
-		if width := utf8.RuneCountInString(step.Text); width <= widestColumn {
-			column = max(column, width)
+		timeWidth = max(timeWidth, words.Width(step.At.String()))
+		if width := words.Width(printable.Line(step.Text)); width <= widestColumn {
+			textWidth = max(textWidth, width)
 		}
 	}
-	margin := strings.Repeat(" ", digits+4)
-	for _, sent := range batches(t.Sends) {
-		lines = append(lines, fmt.Sprintf("%s# at the start, %v %s", margin, sent.From, t.sending(sent, t.Nodes)))
-	}
-	for i, note := range t.Notes() {
+	for i, effect := range t.Effects() {
 		if i == len(t.Steps)-t.Cycle {
 			lines = append(lines, "  "+cycleMark)
 		}
-		if note != "" {
-			note = "# " + note
+		line := fmt.Sprintf("  %*d  ", digits, i+1)
+		if t.Timed {
+			line += words.Pad(t.Steps[i].At.String(), timeWidth) + "  "
 		}
-		lines = append(lines, fmt.Sprintf("  %*d  %-*s  %s", digits, i+1, column, t.Steps[i].Text, note))
-	}
-	for i, line := range lines {
-		lines[i] = printable.Line(strings.TrimRight(line, " "))
+		indent := words.Width(line) + textWidth + 2
+		line += words.Pad(printable.Line(t.Steps[i].Text), textWidth) + "  "
+		notes := words.Pack(effect.Notes(), "; ", lineWidth-indent-2)
+		if notes == nil {
+			lines = append(lines, strings.TrimRight(line, " "))
+		}
+		for _, note := range notes {
+			lines = append(lines, line+"# "+note)
+			line = strings.Repeat(" ", indent)
+		}
 	}
 	return lines
 }
 
-// Notes says for each step what it did, such as "enters; sends VOTE to P1 P2", or
-// if it did nothing outward, which variables it set.
-func (t *Trace) Notes() []string {
-	nodes, notes := slices.Clone(t.Nodes), make([]string, len(t.Steps))
-	for i, step := range t.Steps {
-		before := nodes[t.Index(step.Node)]
-		nodes[t.Index(step.Node)] = step.After
-		var did []string
-		if step.Failed {
-			did = append(did, "fails")
-		}
-		if step.After.Is(model.Critical) && !before.Is(model.Critical) {
-			did = append(did, "enters")
-		}
-		for _, sent := range batches(step.Sends) {
-			did = append(did, t.sending(sent, nodes))
-		}
-		if did = append(did, timerNotes(before, step)...); did == nil && !step.After.Is(model.Down) {
-			did = variableNotes(before, step.After)
-		}
-		notes[i] = printable.Line(strings.Join(did, "; "))
-	}
-	return notes
-}
-
-func variableNotes(before, after NodeState) (notes []string) {
-	for _, v := range after.Changes(before) {
-		if note := v.Name + "=" + v.Value; len(note) <= widestColumn {
-			notes = append(notes, note)
-		} else {
-			notes = append(notes, "changes "+v.Name)
-		}
-	}
-	return notes
-}
-
-// A Change is a variable's new value, and its old one.
-type Change struct {
-	Variable
-	Was string
-}
-
-// Changes lists the variables that differ from those of an earlier state.
-func (n NodeState) Changes(before NodeState) (all []Change) {
-	was := make(map[string]string, len(before.Vars))
-	for _, v := range before.Vars {
-		was[v.Name] = v.Value
-	}
-	for _, v := range n.Vars {
-		if was[v.Name] != v.Value {
-			all = append(all, Change{v, cmp.Or(was[v.Name], "nothing")})
-		}
-	}
-	return all
-}
-
-func timerNotes(before NodeState, step Step) (notes []string) {
-	if step.After.Is(model.Down) || step.Failed {
-		return nil
-	}
-	fired := func(timer string) bool {
-		return step.Text == fmt.Sprintf("%v timer %s", step.Node, printable.Line(timer))
-	}
-	for _, timer := range before.Timers {
-		if !fired(timer) && !slices.Contains(step.After.Timers, timer) {
-			notes = append(notes, "cancels timer "+timer)
-		}
-	}
-	for _, timer := range step.After.Timers {
-		if fired(timer) || !slices.Contains(before.Timers, timer) {
-			notes = append(notes, "arms timer "+timer)
-		}
-	}
-	return notes
-}
-
-// A batch is messages that read the same and were sent one after another.
-type batch struct {
-	Message
-	to []model.Node
-}
-
-// batches leaves out notices, which no node chooses to send.
-func batches(sends []Message) (all []batch) {
-	for _, m := range sends {
-		if m.Notice {
+// startNotes says who the helpers are, and what the nodes did before the first step.
+func (t *Trace) startNotes() (notes []string) {
+	var alike []string
+	for i, node := range t.Nodes {
+		if node.Role == "" {
 			continue
 		}
-		if len(all) == 0 || all[len(all)-1].Text != m.Text || all[len(all)-1].From != m.From {
-			all = append(all, batch{Message: m})
+		alike = append(alike, node.Node.String())
+		if i+1 == len(t.Nodes) || t.Nodes[i+1].Role != node.Role {
+			notes = append(notes, fmt.Sprintf("%s %s the %s", english.WordSeries(alike, "and"),
+				english.PluralWord(len(alike), "is", "are"), english.PluralWord(len(alike), node.Role, "")))
+			alike = nil
 		}
-		last := &all[len(all)-1]
-		last.to = append(last.to, m.To)
 	}
-	return all
+	start := newNetwork(t)
+	for _, sent := range batches(t.Sends) {
+		notes = append(notes, fmt.Sprintf("at the start, %v %s", sent.From, start.sending(sent)))
+	}
+	for _, node := range t.Nodes {
+		for _, timer := range node.Armed {
+			notes = append(notes, fmt.Sprintf("at the start, %v %s", node.Node, arming(timer)))
+		}
+	}
+	for i, note := range notes {
+		notes[i] = printable.Line(note)
+	}
+	return notes
 }
 
-func (t *Trace) sending(sent batch, nodes []NodeState) string {
-	const mostListed = 6
-	reached := model.SetOf(sent.From)
-	for _, to := range sent.to {
-		if !nodes[t.Index(to)].Is(model.Down) {
-			reached.Add(to)
-		}
+// Notes says for each step what it did, such as "enters; sends VOTE to P1 P2; votes={P1}".
+func (t *Trace) Notes() []string {
+	notes := make([]string, len(t.Steps))
+	for i, effect := range t.Effects() {
+		notes[i] = strings.Join(effect.Notes(), "; ")
 	}
-	if len(sent.to) > mostListed && len(sent.to) == len(nodes)-1 && reached.Len() == len(nodes) {
-		return "sends " + sent.Text + " to all others"
-	}
-	words := []string{"sends", sent.Text, "to"}
-	for _, to := range sent.to {
-		if words = append(words, to.String()); nodes[t.Index(to)].Is(model.Down) {
-			words = append(words, "(down)")
-		}
-	}
-	return strings.Join(words, " ")
+	return notes
 }
 
-// stuckLines shows, of a deadlock, each node that waits or that holds anything.
-func (t *Trace) stuckLines() (lines []string) {
-	if t.Property != properties.Deadlock && (t.Property != properties.Starvation || t.Cycle > 0) {
+// stateLines shows, of the state that is wrong, each node that is not idle or that holds anything.
+func (t *Trace) stateLines() (lines []string) {
+	if t.Property == "" || t.Property == Mistake || t.Cycle > 0 {
 		return nil
 	}
-	width, informative := len(model.Node(t.Settings.Nodes).String()), false
-	for _, node := range t.Final() {
+	var rows [][3]string
+	informative := false
+	for i, node := range t.Final() {
 		var vars []string
 		for _, v := range node.Vars {
 			if !v.Zero {
-				vars, informative = append(vars, v.Name+"="+v.Value), true
+				vars = append(vars, v.Name+"="+v.Value)
 			}
 		}
-		if vars != nil || !node.Is(model.Idle) {
-			lines = append(lines, fmt.Sprintf("  %-*v  %-7s  %s", width, node.Node, node.Phase, strings.Join(vars, "  ")))
+		if len(node.Timers) > 0 {
+			vars = append(vars, fmt.Sprint("timers=", node.Timers))
 		}
+		informative = informative || vars != nil
+		if vars == nil && node.Is(model.Idle) {
+			continue
+		}
+		if node.Is(model.Idle) {
+			node.Phase = cmp.Or(printable.Line(t.Nodes[i].Role), node.Phase)
+		}
+		rows = append(rows, [3]string{node.Node.String(), node.Status(), strings.Join(vars, "  ")})
 	}
 	if !informative {
 		return nil
 	}
+	nameWidth, statusWidth := 0, 0
+	for _, row := range rows {
+		nameWidth, statusWidth = max(nameWidth, len(row[0])), max(statusWidth, words.Width(row[1]))
+	}
+	for _, row := range rows {
+		lines = append(lines, "  "+words.Pad(row[0], nameWidth)+"  "+words.Pad(row[1], statusWidth)+"  "+row[2])
+	}
 	return lines
+}
+
+// Status is the node's phase, and whether its request is shared or it is cut off: "waiting, shared".
+func (n NodeState) Status() string {
+	status := n.Phase
+	if n.Shared {
+		status += ", shared"
+	}
+	if n.Cut {
+		status += ", cut off"
+	}
+	return status
 }

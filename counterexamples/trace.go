@@ -3,11 +3,9 @@ package counterexamples
 import (
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
-
-// formatVersion is that of the trace files that this release writes.
-const formatVersion = 1
 
 // Mistake stands as the Property of a trace whose last step is a fault in the
 // protocol's code, such as a panic.
@@ -25,6 +23,10 @@ type Trace struct {
 	Settings model.Settings    `json:"settings"`
 	// Needs is the network that the protocol declares, if the run used another.
 	Needs model.Network `json:"needs,omitzero"`
+	// Timed is whether the protocol's timers have durations. Each step then has a time.
+	Timed bool `json:"timed,omitempty"`
+	// Permits is how many nodes may be inside at once, if that is more than one.
+	Permits int `json:"permits,omitempty"`
 	// Bounds names the rules that the run had to stay within.
 	Bounds []string `json:"bounds,omitempty"`
 	// Property is the one violated. It is empty for a run that is only a run.
@@ -54,14 +56,23 @@ type Trace struct {
 type Step struct {
 	// Text, such as "P3 <- P1  REQUEST ts=1", fits no other step that could have happened.
 	Text string `json:"text"`
+	// At is the time since the start, in a trace that is Timed.
+	At Time `json:"at,omitzero"`
 	// Kind is the name of a [model.Kind].
 	Kind string     `json:"kind"`
 	Node model.Node `json:"node"`
 	// Peer is the sender of the message, the node suspected, or the prompter.
 	Peer model.Node `json:"peer,omitzero"`
 	// Message is the ID of the one delivered, lost or duplicated.
-	Message int       `json:"message,omitempty"`
-	Sends   []Message `json:"sends,omitempty"`
+	Message int `json:"message,omitempty"`
+	// Timer is the name of the one that fires.
+	Timer string    `json:"timer,omitempty"`
+	Sends []Message `json:"sends,omitempty"`
+	// ToSelf is what the node sent to itself, and so handled within the step, in that order.
+	ToSelf []string `json:"to_self,omitempty"`
+	// SteppedDown and GaveUp are whether the protocol ended the node's hold or its wait.
+	SteppedDown bool `json:"stepped_down,omitempty"`
+	GaveUp      bool `json:"gave_up,omitempty"`
 	// After is the node once the step is over.
 	After NodeState `json:"after"`
 	// Failed marks the last step of a [Mistake] if it did not finish, and so changed nothing.
@@ -71,11 +82,28 @@ type Step struct {
 // A NodeState is one node at one moment.
 type NodeState struct {
 	Node model.Node `json:"node"`
+	// Role, in [Trace.Nodes], is what the protocol calls a helper, such as "server".
+	Role string `json:"role,omitempty"`
 	// Phase is the name of a [model.Phase].
-	Phase  string     `json:"phase"`
-	Clock  int        `json:"clock,omitempty"`
+	Phase string `json:"phase"`
+	// Shared is whether the node waits or is inside on a shared request.
+	Shared bool `json:"shared,omitempty"`
+	// Cut is whether a partition has cut the node off from the others.
+	Cut bool `json:"cut,omitempty"`
+	// Waits is what the protocol says of a waiting node, such as "has 1 of the 2 votes it needs".
+	Waits string `json:"waits,omitempty"`
+	Clock int    `json:"clock,omitempty"`
+	// Timers names all that are running, and Armed has those that were started just now.
 	Timers []string   `json:"timers,omitempty"`
+	Armed  []Timer    `json:"armed,omitempty"`
 	Vars   []Variable `json:"vars,omitempty"`
+}
+
+// A Timer is one that a node has armed.
+type Timer struct {
+	Name string `json:"name"`
+	// For is 0 if the timer may fire at any moment.
+	For Time `json:"for,omitzero"`
 }
 
 // A Variable is one field of a node's state.
@@ -86,8 +114,8 @@ type Variable struct {
 	Zero bool `json:"zero,omitempty"`
 }
 
-// A Message is one that a step sent. If its receiver is down, then or before it
-// is delivered, it vanishes.
+// A Message is one that a step sent. It vanishes if, then or before it is delivered,
+// its receiver is down or either end is cut off.
 type Message struct {
 	ID    int        `json:"id"`
 	From  model.Node `json:"from"`
@@ -115,9 +143,11 @@ func (t *Trace) Index(node model.Node) int {
 	return int(node) - 1
 }
 
+var kinds = system.Kinds()
+
 // Event is the step's Kind as a value, or zero if it names none.
 func (s Step) Event() model.Kind {
-	for kind := model.Request; kind <= model.FalseAlarm; kind++ {
+	for _, kind := range kinds {
 		if s.Kind == kind.String() {
 			return kind
 		}
@@ -127,17 +157,3 @@ func (s Step) Event() model.Kind {
 
 // Is reports whether the node is in this phase.
 func (n NodeState) Is(phase model.Phase) bool { return n.Phase == phase.String() }
-
-// Messages returns all that the run sends, by ID.
-func (t *Trace) Messages() map[int]Message {
-	all := map[int]Message{}
-	for _, m := range t.Sends {
-		all[m.ID] = m
-	}
-	for _, step := range t.Steps {
-		for _, m := range step.Sends {
-			all[m.ID] = m
-		}
-	}
-	return all
-}

@@ -67,8 +67,13 @@ func startBrowser(t *testing.T) *browser {
 	for _, domain := range []string{"Page", "Runtime", "Log"} {
 		b.call(domain+".enable", params{})
 	}
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": 1440, "height": 900, "deviceScaleFactor": 1, "mobile": false})
+	b.resize(1440, 900)
 	return b
+}
+
+func (b *browser) resize(width, height int) {
+	b.call("Emulation.setDeviceMetricsOverride",
+		params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
 type result struct {
@@ -144,7 +149,8 @@ func (b *browser) click(element string) {
 
 func (b *browser) eval(expression string) any {
 	b.t.Helper()
-	return b.call("Runtime.evaluate", params{"expression": expression, "returnByValue": true}).Result.Value
+	evaluate := params{"expression": expression, "returnByValue": true, "awaitPromise": true}
+	return b.call("Runtime.evaluate", evaluate).Result.Value
 }
 
 func (b *browser) expect(expression string, want any) {

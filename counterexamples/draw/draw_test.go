@@ -27,7 +27,10 @@ import (
 )
 
 func TestPicturesAreAsReviewed(t *testing.T) {
-	for _, file := range []string{"every-step.txt", "every-step.mmd", "every-step.log", "every-step.svg", "lasso.txt", "lasso.mmd"} {
+	for _, file := range []string{
+		"every-step.txt", "every-step.mmd", "every-step.log", "every-step.svg", "lasso.txt", "lasso.mmd",
+		"timed.txt", "timed.mmd", "timed.log", "timed.svg",
+	} {
 		name, extension, _ := strings.Cut(file, ".")
 		got, path := formats[extension].of(saved(name)), "testdata/"+file
 		if update {
@@ -35,6 +38,24 @@ func TestPicturesAreAsReviewed(t *testing.T) {
 		} else if want := strings.ReplaceAll(string(must(os.ReadFile(path))), "\r\n", "\n"); got != want {
 			t.Errorf("%s differs (DMXCHECK_UPDATE=1 rewrites it):\n%s", path, got)
 		}
+	}
+}
+
+func TestAFigureHasItsTitleAndChosenVariables(t *testing.T) {
+	figure := draw.Figure{Title: "Tally <b>", Variables: []string{"Granted"}}
+	terminal := func(w io.Writer, t *counterexamples.Trace) error { return figure.Terminal(w, t, draw.Screen{}) }
+	for title, f := range map[string]format{
+		"Tally <b>\n": terminal, "Tally #60;b#62;": figure.Mermaid, "Tally &lt;b&gt;</text>": figure.SVG,
+		"<h1>Tally &lt;b&gt;": figure.HTML, "": figure.ShiViz,
+	} {
+		got := f.of(saved("timed"))
+		if !strings.Contains(got, title) || !strings.Contains(got, "tally.granted=4") || strings.Contains(got, "asked=2") {
+			t.Errorf("want %q and tally.granted alone:\n%s", title, got)
+		}
+	}
+	err := draw.Figure{Variables: []string{"clocks"}}.SVG(io.Discard, saved("timed"))
+	if err == nil || !strings.Contains(err.Error(), `unknown variable "clocks"`) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -88,7 +109,7 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
-var mermaidLine = regexp.MustCompile(`^ *(sequenceDiagram|(participant|activate|deactivate) [PS]\d+|` +
+var mermaidLine = regexp.MustCompile(`^ *(sequenceDiagram|(activate|deactivate) [PS]\d+|participant [PS]\d+( as ([\pL\d\p{Nd} .,'=()-]|#\d+;)+)?|` +
 	`(Note over [PS\d,]+|[PS]\d+(->>|-->>|-x|--x|--\))[PS]\d+): ([\pL\d\p{Nd} .,'=()-]|#\d+;|<br>)+)$`)
 
 // parseSVG returns the names that the markup uses, and all its text.
@@ -193,6 +214,7 @@ func FuzzDraw(f *testing.F) {
 	for _, name := range []string{"deadlock", "every-step", "find", "lasso", "run"} {
 		f.Add(must(os.ReadFile("../testdata/format1/" + name + ".json")))
 	}
+	f.Add(must(os.ReadFile("../testdata/format2/timed.json")))
 	lone, _ := wander(system.Of(protocols.Lamport{}), model.Settings{Nodes: 1}, 2, 1)
 	for _, trace := range []*counterexamples.Trace{lone, crowd(0)} {
 		f.Add(must(json.Marshal(trace)))

@@ -26,6 +26,10 @@ func ExampleMermaid() {
 		}
 	}
 	// Output:
+	// P1->>P1: REQUEST ts=1
+	// P1->>P1: VOTE ts=1
+	// P2->>P2: REQUEST ts=1
+	// P2->>P2: VOTE ts=1
 	// P2->>P1: 3. REQUEST ts=1 (sent in 2)
 	// P1->>P2: 4. REQUEST ts=1 (sent in 1)
 }

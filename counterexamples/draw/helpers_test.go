@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -45,7 +46,7 @@ func must[T any](value T, err error) T {
 }
 
 func saved(name string) *counterexamples.Trace {
-	return must(counterexamples.Load("../testdata/format1/" + name + ".json"))
+	return must(counterexamples.Load(must(filepath.Glob("../testdata/format?/" + name + ".json"))[0]))
 }
 
 // reloaded is the trace after a trip through its file, which shows that a file could hold it.
@@ -85,6 +86,7 @@ func withText(text string) *counterexamples.Trace {
 	trace.Property, trace.Explanation = text, []string{text, text}
 	spoil := func(node *counterexamples.NodeState, sends []counterexamples.Message) {
 		node.Timers, node.Vars = []string{text}, []counterexamples.Variable{{Name: text, Value: text + node.Phase}}
+		node.Role, node.Waits = text, text
 		for i := range sends {
 			sends[i].Text = text
 		}
@@ -95,6 +97,7 @@ func withText(text string) *counterexamples.Trace {
 	for i := range trace.Steps {
 		step := &trace.Steps[i]
 		step.Text, step.Failed = text, false
+		step.ToSelf = []string{text}
 		spoil(&step.After, step.Sends)
 	}
 	return reloaded(trace)

@@ -8,11 +8,16 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
 func TestInChromium(t *testing.T) {
 	b := startBrowser(t)
-	for _, check := range []func(*browser){checkStepping, checkLasso, checkCrowd, checkHostileText, checkTextFits} {
+	for _, check := range []func(*browser){
+		checkStepping, checkLasso, checkCrowd, checkAddress, checkState, checkDarkMode, checkHostileText, checkTextFits,
+	} {
 		check(b)
 	}
 	for _, trouble := range b.troubles {
@@ -43,7 +48,7 @@ func checkStepping(b *browser) {
 	b.shows("#text, .changed, #flying", "P2 <- P1  HELLO|heard 1 → 2|In flight: 7")
 	b.click(`document.getElementById("forward")`)
 	b.shows("#text, .current .phase", "P3 crashes|down")
-	b.click(`[...document.querySelectorAll("text")].find(e => e.textContent === "P3 restarts")`)
+	b.click(`[...document.querySelectorAll("#captions p")].find(e => e.textContent === "P3 restarts")`)
 	b.shows("#position", "Step 8 of 15")
 
 	b.openPage(crowd(0), "")
@@ -58,21 +63,55 @@ func checkLasso(b *browser) {
 	b.shows("#position", fmt.Sprintf("Step %d of %d, in the cycle that repeats for ever", len(trace.Steps)-trace.Cycle+1, len(trace.Steps)))
 }
 
-// Ten nodes and 300 steps: the step, its row and all the nodes are on the screen at once.
+// isInView is true if the chosen step's row, dot and words are on the screen, under nothing, at full size.
+const isInView = `(() => {
+	const row = document.getElementById("cursor").getBoundingClientRect();
+	const sheet = picture.getBoundingClientRect();
+	const step = run.steps[now - 1];
+	const shows = (x) => picture.contains(document.elementFromPoint(sheet.left + x, row.top + row.height / 2));
+	const text = document.getElementById("text").getBoundingClientRect();
+	return [step.left + 1, run.lanes[step.lane], step.right - 1].every(shows) && text.bottom <= innerHeight &&
+		sheet.width === picture.viewBox.baseVal.width && document.documentElement.scrollWidth <= innerWidth;
+})()`
+
 func checkCrowd(b *browser) {
-	trace := crowd(300)
-	b.openPage(trace, "140")
-	b.press("PageDown")
-	b.shows("#text", trace.Steps[149].Text)
-	b.expect(`[...document.querySelectorAll("#cursor, #names, .node")].filter(e => {
-		const r = e.getBoundingClientRect();
-		return r.top >= 0 && r.bottom <= innerHeight && r.right <= innerWidth;
-	}).length`, 12)
-	b.expect(`(() => {
-		const row = document.getElementById("cursor").getBoundingClientRect();
-		const number = [...document.querySelectorAll("#rows text")].find(e => e.textContent === "150").getBoundingClientRect();
-		return number.top > row.top - 2 && number.bottom < row.bottom && number.height >= 10;
-	})()`, true)
+	trace, _ := wander(system.Of(protocols.Maekawa{Rescind: true}), model.Settings{Nodes: 13}, 80, 1)
+	for _, size := range [][2]int{{390, 700}, {1280, 720}, {1440, 900}} {
+		b.resize(size[0], size[1])
+		b.openPage(trace, "30")
+		for _, key := range []string{"PageDown", "ArrowRight", "ArrowRight", "ArrowRight", "End", "s", "PageUp"} {
+			b.press(key)
+			b.expect(isInView, true)
+		}
+	}
+}
+
+func checkAddress(b *browser) {
+	b.openPage(saved("every-step"), "4")
+	b.press("ArrowRight")
+	b.expect(`new Promise(done => {
+		const look = () => location.hash === "#4" ? setTimeout(look, 20) : done(location.hash);
+		look();
+	})`, "#5")
+}
+
+func checkState(b *browser) {
+	b.openPage(saved("timed"), "5")
+	b.shows("#position, .turn", "Step 5 of 18, at 1.5s|waiting, shared → critical, shared")
+	b.shows(".current > span > .name, .waits", "(timers) |tally.asked |has no OK")
+	b.click(`document.getElementById("unfold")`)
+	b.shows(".current > span > .name", "(timers) |tally.asked |tally.granted ")
+}
+
+func checkDarkMode(b *browser) {
+	const colors = `[getComputedStyle(document.body).backgroundColor,
+		getComputedStyle(document.querySelector("#names rect")).fill].join()`
+	for _, c := range [][2]string{
+		{"dark", "rgb(20, 24, 29),rgb(230, 235, 240)"}, {"light", "rgb(255, 255, 255),rgb(31, 41, 51)"},
+	} {
+		b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": c[0]}}})
+		b.expect(colors, c[1])
+	}
 }
 
 func checkHostileText(b *browser) {
@@ -85,7 +124,10 @@ func checkHostileText(b *browser) {
 }
 
 func checkTextFits(b *browser) {
-	for _, trace := range []*counterexamples.Trace{saved("every-step"), saved("lasso"), crowd(40), withText(hostile), withText(strings.Repeat("W", 200))} {
+	for _, trace := range []*counterexamples.Trace{
+		saved("every-step"), saved("lasso"), saved("timed"), crowd(40),
+		withText(hostile), withText(strings.Repeat("W", 200)),
+	} {
 		b.open("picture.svg", format(draw.SVG).of(trace), "")
 		// Viewers without Helvetica get a wider typeface.
 		b.eval(`document.querySelector("svg").style.fontFamily = "'DejaVu Sans', Verdana, sans-serif"`)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
-	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/timeline"
 )
 
 // shivizHeader starts a file that ShiViz loads: the pattern of an event, and then
@@ -17,8 +16,15 @@ const shivizHeader = `(?<host>\S*) (?<clock>{.*})\n(?<event>.*)` + "\n\n"
 
 // ShiViz writes a trace as a log with vector clocks, from which ShiViz works out
 // the arrows. Each node has an event for its start, and one for each of its steps.
-func ShiViz(w io.Writer, t *counterexamples.Trace) error {
-	line, out := timeline.Of(t), bufio.NewWriter(w)
+func ShiViz(w io.Writer, t *counterexamples.Trace) error { return Figure{}.ShiViz(w, t) }
+
+// ShiViz is as the function [ShiViz]. A log has no place for a title.
+func (f Figure) ShiViz(w io.Writer, t *counterexamples.Trace) error {
+	line, err := f.timeline(t)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
 	fmt.Fprint(out, shivizHeader)
 	histories := make([][]event, len(line.Lanes))
 	log := func(lane int, e event, text string) {
@@ -33,7 +39,11 @@ func ShiViz(w io.Writer, t *counterexamples.Trace) error {
 		fmt.Fprintf(out, "%s {%s}\n%s\n", line.Lanes[lane].Name, strings.Join(entries, ","), text)
 	}
 	for i, lane := range line.Lanes {
-		log(i, event{clock: make([]int32, len(line.Lanes))}, "starts "+lane.Spans[0].Phase.String())
+		text := "starts " + lane.Spans[0].Phase.String()
+		if lane.Role != "" {
+			text += ", as the " + lane.Role
+		}
+		log(i, event{clock: make([]int32, len(line.Lanes))}, strings.Join(append([]string{text}, lane.Variables...), "; "))
 	}
 	for _, step := range line.Steps {
 		clock := slices.Clone(clockAt(histories[step.Lane], step.Number))
@@ -45,8 +55,11 @@ func ShiViz(w io.Writer, t *counterexamples.Trace) error {
 			}
 		}
 		text := fmt.Sprintf("%d. %s", step.Number, step.Text)
-		if step.Note != "" {
-			text += "; " + step.Note
+		if step.Time != "" {
+			text += " at " + step.Time
+		}
+		if note := step.Note(); note != "" {
+			text += "; " + note
 		}
 		if line.CycleStart > 0 && step.Number >= line.CycleStart {
 			text += " (repeats for ever)"
@@ -57,12 +70,12 @@ func ShiViz(w io.Writer, t *counterexamples.Trace) error {
 }
 
 type event struct {
-	time  int
+	step  int
 	clock []int32
 }
 
-// clockAt is that of a node's last event up to a time.
-func clockAt(history []event, time int) []int32 {
-	later, _ := slices.BinarySearchFunc(history, time+1, func(e event, time int) int { return e.time - time })
+// clockAt is that of a node's last event up to a step.
+func clockAt(history []event, step int) []int32 {
+	later, _ := slices.BinarySearchFunc(history, step+1, func(e event, step int) int { return e.step - step })
 	return history[later-1].clock
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/timeline"
-	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
+	"github.com/dmxcheck/dmxcheck/counterexamples/internal/words"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -25,13 +25,30 @@ type Screen struct {
 // Terminal draws a trace in characters, a row for each step. A message is an arrow
 // in the row where it arrives, with the number of the step that sent it.
 func Terminal(w io.Writer, t *counterexamples.Trace, screen Screen) error {
-	g := newGrid(w, timeline.Of(t), screen)
+	return Figure{}.Terminal(w, t, screen)
+}
+
+// Terminal is as the function [Terminal].
+func (f Figure) Terminal(w io.Writer, t *counterexamples.Trace, screen Screen) error {
+	line, err := f.timeline(t)
+	if err != nil {
+		return err
+	}
+	g := newGrid(w, line, screen)
 	fmt.Fprintf(g.out, "%s\n%s\n\n", g.Heading, g.Assumptions)
 	var names strings.Builder
 	for _, lane := range g.Lanes {
 		names.WriteString(words.Pad(lane.Name, g.pitch))
 	}
-	fmt.Fprintf(g.out, "  %*s  %s\n", g.digits, "", strings.TrimRight(names.String(), " "))
+	fmt.Fprintf(g.out, "  %*s  %s\n", g.labelWidth(), "", strings.TrimRight(names.String(), " "))
+	for _, lane := range g.Lanes {
+		if lane.Role != "" {
+			g.print("", g.lanes(' '), lane.Name+" is the "+lane.Role)
+		}
+		if lane.Variables != nil {
+			g.print("", g.lanes(' '), lane.Name+" starts with "+strings.Join(lane.Variables, "; "))
+		}
+	}
 	g.unseen(0)
 	for _, step := range g.Steps {
 		if step.Number == g.CycleStart {
@@ -56,7 +73,11 @@ type cell struct {
 }
 
 var (
-	phaseCells = [...]cell{model.Idle: {'│', "2"}, model.Waiting: {'║', "33"}, model.Critical: {'█', "31"}, model.Down: {'·', "2"}}
+	phaseCells = [...]cell{
+		model.Idle: {'│', "2"}, model.Waiting: {'║', "33"}, model.Critical: {'█', "31"}, model.Down: {'·', "2"},
+	}
+	sharedCell = cell{'▒', "32"}
+	cutCell    = cell{'┊', "2"}
 	stepCell   = cell{'●', "1"}
 	faultCell  = cell{'×', "1;31"}
 )
@@ -70,20 +91,25 @@ const (
 
 type grid struct {
 	*timeline.Timeline
-	out                      *bufio.Writer
-	screen                   Screen
-	digits, pitch, textWidth int
-	phases                   []model.Phase
-	drawn                    map[rune]bool
+	out                  *bufio.Writer
+	screen               Screen
+	digits, pitch        int
+	timeWidth, textWidth int
+	spans                []timeline.Span // as of the present row
+	drawn                map[rune]bool
 }
 
 func newGrid(w io.Writer, t *timeline.Timeline, screen Screen) *grid {
-	g := &grid{Timeline: t, out: bufio.NewWriter(w), screen: screen, digits: len(strconv.Itoa(len(t.Steps))), drawn: map[rune]bool{}}
+	g := &grid{Timeline: t, out: bufio.NewWriter(w), screen: screen, drawn: map[rune]bool{}}
+	g.digits = len(strconv.Itoa(len(t.Steps)))
 	g.pitch = max(g.digits+3, min(7, 40/len(t.Lanes)))
 	for _, lane := range t.Lanes {
-		g.phases = append(g.phases, lane.Spans[0].Phase)
+		g.spans = append(g.spans, lane.Spans[0])
 	}
 	for _, step := range t.Steps {
+		if step.Time != "" {
+			g.timeWidth = max(g.timeWidth, 2+words.Width(step.Time))
+		}
 		if width := words.Width(step.Text); width <= widestText {
 			g.textWidth = max(g.textWidth, width)
 		}
@@ -91,35 +117,55 @@ func newGrid(w io.Writer, t *timeline.Timeline, screen Screen) *grid {
 	return g
 }
 
+// labelWidth is that of a step's number and time.
+func (g *grid) labelWidth() int { return g.digits + g.timeWidth }
+
 // lanes returns a row of the nodes' present phases, with fill between them.
 func (g *grid) lanes(fill rune) []cell {
 	row := slices.Repeat([]cell{{char: fill}}, (len(g.Lanes)-1)*g.pitch+1)
-	for lane, phase := range g.phases {
-		row[lane*g.pitch] = phaseCells[phase]
+	for lane, span := range g.spans {
+		at := &row[lane*g.pitch]
+		switch {
+		case span.Phase == model.Critical && span.Shared:
+			*at = sharedCell
+		case span.Phase == model.Idle && span.Cut:
+			*at = cutCell
+		default:
+			*at = phaseCells[span.Phase]
+		}
 	}
 	return row
 }
 
 func (g *grid) step(step timeline.Step) {
-	g.phases[step.Lane] = step.After
+	spans := g.Lanes[step.Lane].Spans
+	at, starts := slices.BinarySearchFunc(spans, step.Number, func(s timeline.Span, row int) int { return s.From - row })
+	if starts {
+		g.spans[step.Lane] = spans[at]
+	}
 	row := g.lanes(' ')
 	for _, arrow := range g.Arrows[step.Number] {
 		if arrow.InStep() {
 			g.arrow(row, arrow)
 		}
 	}
-	switch at := &row[step.Lane*g.pitch]; {
+	dot := &row[step.Lane*g.pitch]
+	switch {
 	case step.Failed || step.Kind == model.Crash:
-		*at = faultCell
-	case step.Kind != model.Drop && !step.Enters():
-		*at = stepCell
+		*dot = faultCell
+	case step.Kind != model.Drop && (!step.Enters() || step.SteppedDown):
+		*dot = stepCell
 	}
-	g.print(strconv.Itoa(step.Number), row, words.Pad(step.Text, g.textWidth)+"  "+step.Note)
+	label := strconv.Itoa(step.Number)
+	if step.Time != "" {
+		label += words.Pad("  "+step.Time, g.timeWidth)
+	}
+	g.print(label, row, words.Pad(step.Text, g.textWidth)+"  "+step.Note())
 }
 
-// unseen gives a row to each arrow that ends at a time, but in no step.
-func (g *grid) unseen(time int) {
-	for _, arrow := range g.Arrows[time] {
+// unseen gives a row to each arrow that ends at a step, but is not what the step is about.
+func (g *grid) unseen(step int) {
+	for _, arrow := range g.Arrows[step] {
 		if !arrow.InStep() {
 			row := g.lanes(' ')
 			g.arrow(row, arrow)
@@ -130,7 +176,8 @@ func (g *grid) unseen(time int) {
 
 // arrow passes behind the lanes on its way.
 func (g *grid) arrow(row []cell, a timeline.Arrow) {
-	shaft, head, sent := cell{'─', messageColor}, '>', strconv.Itoa(a.Sent)
+	shaft, head := cell{'─', messageColor}, '>'
+	sent := strconv.Itoa(a.Sent)
 	if a.Cargo != timeline.Message {
 		shaft.color = asideColor
 	}
@@ -143,7 +190,8 @@ func (g *grid) arrow(row []cell, a timeline.Arrow) {
 	left, right := min(a.From, a.To)*g.pitch+1, max(a.From, a.To)*g.pitch-1
 	tip, tail := right, left
 	if a.To < a.From {
-		head, tip, tail = '<', left, right+1-len(sent)
+		head = '<'
+		tip, tail = left, right+1-len(sent)
 	}
 	for x := left; x <= right; x++ {
 		if x%g.pitch != 0 {
@@ -153,16 +201,17 @@ func (g *grid) arrow(row []cell, a timeline.Arrow) {
 	for i, digit := range sent {
 		row[tail+i].char = digit
 	}
-	if row[tip].char = head; a.Fate == timeline.Lost || a.Fate == timeline.Vanished {
+	row[tip].char = head
+	if !a.Arrives() && a.Fate != timeline.InFlight {
 		row[tip] = faultCell
 	}
 }
 
-func (g *grid) print(number string, row []cell, text string) {
+func (g *grid) print(label string, row []cell, text string) {
 	const leastRoom = 20 // with less, a row that wraps says more than one that is cut
-	fmt.Fprintf(g.out, "  %*s  %s", g.digits, number, g.paint(row...))
+	fmt.Fprintf(g.out, "  %*s  %s", g.labelWidth(), label, g.paint(row...))
 	text = strings.TrimRight(text, " ")
-	if room := g.screen.Columns - len(row) - g.digits - 7; room >= leastRoom {
+	if room := g.screen.Columns - len(row) - g.labelWidth() - 7; room >= leastRoom {
 		text = words.Clip(text, room)
 	}
 	if text != "" {
@@ -196,8 +245,15 @@ func (g *grid) legend() {
 			keys = append(keys, g.paint(c)+" "+model.Phase(phase).String())
 		}
 	}
+	if g.drawn[sharedCell.char] {
+		keys = append(keys, g.paint(sharedCell)+" critical, shared")
+	}
+	if g.drawn[cutCell.char] {
+		keys = append(keys, g.paint(cutCell)+" idle, cut off")
+	}
 	if g.drawn['─'] {
-		keys = append(keys, g.paint(cell{'1', messageColor}, cell{'─', messageColor}, cell{'>', messageColor})+" sent in step 1")
+		arrow := g.paint(cell{'1', messageColor}, cell{'─', messageColor}, cell{'>', messageColor})
+		keys = append(keys, arrow+" sent in step 1")
 	}
 	fmt.Fprintf(g.out, "\n  %s\n", strings.Join(keys, "   "))
 }

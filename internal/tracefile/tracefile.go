@@ -11,6 +11,10 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/textfile"
 )
 
+// Format is the version of the trace files that this release writes. Each format only adds
+// fields to the one before, so older files need no migration.
+const Format = 2
+
 // The limits of a trace, saved or typed.
 const (
 	MaxSteps = 200_000

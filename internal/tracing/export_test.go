@@ -14,16 +14,16 @@ var ShrinkWithEffort = shrink
 
 // Transcribe puts steps in words, and heeds no property and no bound.
 func Transcribe(sys *system.System, steps []system.Step) (*counterexamples.Trace, error) {
-	game := newPlayer(sys)
-	t := begin(game.w, properties.Property{})
+	r := newRecorder(sys)
+	t := begin(r.w, properties.Property{})
 	t.ByHand = true
 	for i, step := range steps {
-		if !game.w.Enabled(step, true) {
+		if !r.w.Enabled(step, true) {
 			return nil, fmt.Errorf("step %d cannot happen", i+1)
 		}
-		if err := game.write(t, step); err != nil {
+		if err := r.write(t, step); err != nil {
 			return nil, err
 		}
 	}
-	return t, nil
+	return t, r.setTimes(t, nil)
 }

@@ -21,6 +21,7 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 var (
 	central = system.Of(protocols.Central{})
 	lamport = system.Of(protocols.Lamport{})
+	maekawa = system.Of(protocols.Maekawa{})
 	ring    = system.Of(protocols.Ring{})
 	voting  = system.Of(protocols.Voting{})
 )
@@ -63,7 +64,8 @@ func violationOf(t testing.TB, p system.Protocol, settings model.Settings, steps
 }
 
 func replayOf(t testing.TB, trace *counterexamples.Trace, p system.Protocol) *tracing.Outcome {
-	return must(tracing.ScriptOf(trace).Replay(t.Context(), must(tracing.SystemOf(t.Context(), trace, p)), must(tracing.Judges(trace, p))))
+	sys := must(tracing.SystemOf(t.Context(), trace, p))
+	return must(tracing.ScriptOf(trace).Replay(t.Context(), sys, must(tracing.Judges(trace, sys.Protocol()))))
 }
 
 func textOf(trace *counterexamples.Trace) string {

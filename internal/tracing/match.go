@@ -1,6 +1,7 @@
 package tracing
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,9 @@ func Match(w *system.World, words string, prompts bool) (system.Step, error) {
 	ph, err := parsePhrase(words)
 	if err != nil {
 		return system.Step{}, err
+	}
+	if ph.at != nil {
+		return system.Step{}, errors.New("leave out the time: each step happens as early as the later ones allow")
 	}
 	step, problem := ph.match(w, prompts)
 	switch {
@@ -51,6 +55,12 @@ func (ph phrase) nearby(w *system.World, prompts bool) (steps []system.Step) {
 func (ph phrase) match(w *system.World, prompts bool) (system.Step, *StepError) {
 	if ph.assertion != nil {
 		return system.Step{}, ph.check(w)
+	}
+	if ph.at != nil && ph.saved == nil && !w.System().About().Timed {
+		e := ph.failure()
+		e.Forbidden, e.Reason = true, "it has a time, but the protocol's timers have no durations"
+		e.offer(w, ph.alternatives(w, prompts))
+		return system.Step{}, e
 	}
 	var best []system.Step
 	bestFit := noFit
@@ -121,7 +131,7 @@ type slot struct {
 	needed    bool
 }
 
-// slotsOf needs the node, the verb, and whatever makes the step a fault or a prompted one.
+// slotsOf needs the node, the verb, and whatever makes the step a fault or a shared or prompted request.
 func slotsOf(w *system.World, step system.Step, text string) (slots []slot) {
 	depth := 0 // a value in brackets is one word
 	words := strings.FieldsFunc(text, func(r rune) bool {
@@ -133,7 +143,8 @@ func slotsOf(w *system.World, step system.Step, text string) (slots []slot) {
 		return r == ' ' && depth <= 0
 	})
 	for i, word := range words {
-		slots = append(slots, slot{[]string{plain(word)}, i < 2 || i == 2 && step.Kind == model.Request})
+		needed := i < 2 || step.Kind == model.Request && (i == 2 || word == "prompted")
+		slots = append(slots, slot{[]string{plain(word)}, needed})
 	}
 	for verb, kind := range verbs {
 		if kind == step.Kind {

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/zone"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -21,7 +21,7 @@ type phrase struct {
 	// assertion is nil for a step.
 	assertion *assertion
 	// at is nil unless the phrase gives a time.
-	at *time.Duration
+	at *zone.Time
 	// line is where the words were typed.
 	line int
 	// saved is the message of a saved step, or the zero Message; nil if the step was typed.
@@ -39,7 +39,7 @@ var (
 	lineShape = pattern(`^(?:[-*•] +)?(?:(?:step )?\d+[.):]? *)??(?:(?:at |t ?= ?|@ ?)?(TIME)[:,]? +)?` +
 		`((?:NODE|node \d+).*)$`)
 	timeAtEnd   = pattern(`^([^#/]*?),? +at +(TIME) *((?:#|//).*)?$`)
-	phraseShape = pattern(`^(NODE) *(< *-|←|[a-z]+) *(NODE\b)?`)
+	phraseShape = pattern(`^(NODE) *(?:is +)?(< *-|←|[a-z]+) *(NODE\b)?`)
 	faultMark   = pattern(`\b(lost|duplicate) *\)? *$`)
 	comment     = pattern(`#|//`)
 	looseRemark = pattern(`\s(#|//)(\s|$)`)
@@ -69,13 +69,19 @@ var rewordings = []struct {
 	{pattern(receiver), "$1 <- "},
 	{pattern(`^(NODE) +(?:(?:exits?|releases?|unlocks?)` + theLock + `?|leaves?` + theLock + `)` + remark), "$1 exits $2"},
 	{pattern(`^(NODE) +(?:requests?|asks? +for)` + theLock + `?` + remark), "$1 requests $2"},
+	{pattern(`^(NODE) +requests?,? +\(?exclusive\b\)?`), "$1 requests"},
+	{pattern(`^(NODE) +(?:is +)?(?:cut +off|partitioned|disconnect(?:s|ed)?)` + remark), "$1 is cut off $2"},
+	{pattern(`^(NODE) +(?:heals?|is +(?:healed|reconnected))` + remark), "$1 reconnects $2"},
+	{pattern(`^(NODE) +(?:cancels?|withdraws?)(?: +its +request)?` + remark), "$1 cancels $2"},
+	{pattern(`^(NODE)(?:['’]s)? +timer +([^#]*?) *\b(?:fires|expires|runs +out)` + remark), "$1 timer $2 $3"},
+	{pattern(`^(NODE) +times +out` + remark), "$1 timer $2"},
 }
 
 // verbs are in the singular: a final s is optional.
 var verbs = map[string]model.Kind{
 	"<-": model.Deliver, "request": model.Request, "exit": model.Exit, "timer": model.Timer, "notice": model.Suspect,
 	"suspect": model.FalseAlarm, "crash": model.Crash, "crashe": model.Crash, "restart": model.Restart,
-	"leave": model.Leave, "join": model.Join,
+	"leave": model.Leave, "join": model.Join, "cancel": model.Cancel, "cut": model.Partition, "reconnect": model.Heal,
 }
 
 func verbOf(word string) string {
@@ -133,7 +139,7 @@ func (ph *phrase) readTime(text string) error {
 	if text == "" {
 		return nil
 	}
-	at, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	at, err := zone.Parse(strings.ToLower(strings.ReplaceAll(text, " ", "")))
 	if err != nil {
 		return fmt.Errorf("%s is too long a time", quote(text))
 	}

@@ -9,7 +9,10 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
+	"github.com/dmxcheck/dmxcheck/internal/tracing/internal/explain"
 	"github.com/dmxcheck/dmxcheck/internal/version"
+	"github.com/dmxcheck/dmxcheck/internal/zone"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -22,6 +25,8 @@ type Run struct {
 	Shortest bool
 	// ByHand is whether a person chose the steps. They then stay in their order.
 	ByHand bool
+	// Times, by step number, are those that a person gave. The other steps happen as early as they can.
+	Times map[int]zone.Time
 }
 
 // Record replays a run and puts it in words. It fails unless the run ends by
@@ -45,26 +50,30 @@ func Record(sys *system.System, p properties.Property, run Run) (*counterexample
 // record keeps the order of the steps. If first is set, it also fails if the
 // property is violated before the last of them.
 func record(sys *system.System, p properties.Property, run Run, first bool) (*counterexamples.Trace, error) {
-	game := newPlayer(sys, p)
-	t := begin(game.w, p)
+	r := newRecorder(sys, p)
+	t := begin(r.w, p)
 	t.Shortest, t.Cycle, t.ByHand = run.Shortest, run.Cycle, run.ByHand
 	stem := len(run.Steps) - run.Cycle
 	var cycleStart *system.World
-	err := game.checkBounds()
+	err := r.checkBounds()
 	for i := 0; err == nil && i < len(run.Steps); i++ {
 		if first {
-			if violated, err := game.ComesToViolate(p); violated || err != nil {
+			if violated, err := r.ComesToViolate(p); violated || err != nil {
 				return nil, fmt.Errorf("the %s trace goes wrong before its last step", p.Name)
 			}
 		}
 		step := run.Steps[i]
-		if !game.w.Enabled(step, p.KnowsPrompts()) {
+		if !r.w.Enabled(step, p.KnowsPrompts()) {
 			return nil, fmt.Errorf("step %d of the %s trace cannot happen", i+1, p.Name)
 		}
 		if i == stem {
-			cycleStart = game.w.Clone()
+			cycleStart = r.w.Clone()
 		}
-		err = game.take(t, step)
+		err = r.take(t, step)
+	}
+
+	if err := r.setTimes(t, run.Times); err != nil {
+		return nil, fmt.Errorf("the %s trace: %w", p.Name, err)
 	}
 
 	var starved model.Set
@@ -72,7 +81,7 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*co
 	if err == nil && cycleStart != nil {
 		starved, err = properties.Starved(cycleStart, run.Steps[stem:])
 	} else if err == nil {
-		violated, err = game.Violates(p)
+		violated, err = r.Violates(p)
 	}
 	switch {
 	case isMistake(err):
@@ -80,9 +89,9 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*co
 	case err != nil:
 		return nil, fmt.Errorf("the %s trace: %w", p.Name, err)
 	case starved.Len() > 0:
-		t.Explanation = explainCycle(t, sys, starved)
+		t.Explanation = explain.Cycle(t, sys, starved)
 	case violated:
-		t.Explanation = explain(t, p, game.w)
+		t.Explanation = explain.Violation(t, p, r.w)
 	default:
 		return nil, fmt.Errorf("the trace does not violate %s", p.Name)
 	}
@@ -94,8 +103,13 @@ func isMistake(err error) bool { return errors.As(err, new(*system.Mistake)) }
 func begin(w *system.World, p properties.Property) *counterexamples.Trace {
 	sys := w.System()
 	t := &counterexamples.Trace{
-		Format: 1, Tool: "dmxcheck " + version.Number, Protocol: sys.About().Name, Package: sys.Protocol().Package(),
-		Options: sys.Protocol().ChangedOptions(), Settings: sys.Settings(), Property: p.Name, Says: p.Says, Steps: []counterexamples.Step{},
+		Format: tracefile.Format, Tool: "dmxcheck " + version.Number,
+		Protocol: sys.About().Name, Package: sys.Protocol().Package(), Options: sys.Protocol().ChangedOptions(),
+		Settings: sys.Settings(), Timed: sys.About().Timed,
+		Property: p.Name, Says: p.Says, Steps: []counterexamples.Step{},
+	}
+	if permits := sys.About().Permits; permits > 1 {
+		t.Permits = permits
 	}
 	if p.Rule != nil {
 		t.Find = p.Rule.Find
@@ -107,15 +121,25 @@ func begin(w *system.World, p properties.Property) *counterexamples.Trace {
 		t.Bounds = append(t.Bounds, bound.Name)
 	}
 	for _, node := range sys.Nodes() {
-		t.Nodes = append(t.Nodes, stateOf(w, node))
-		for _, from := range sys.Nodes() {
-			for _, e := range w.Channel(from, node) {
-				t.Sends = append(t.Sends, messageOf(e.Message, e.ID))
+		state := stateOf(w, node, w.Local(node).Timers)
+		state.Role = sys.HelperName(node)
+		t.Nodes = append(t.Nodes, state)
+	}
+	t.Sends = InFlight(w)
+	return t
+}
+
+// InFlight lists the messages of a state, oldest first.
+func InFlight(w *system.World) (messages []counterexamples.Message) {
+	for _, to := range w.System().Nodes() {
+		for _, from := range w.System().Nodes() {
+			for _, e := range w.Channel(from, to) {
+				messages = append(messages, messageOf(e.Message, e.ID))
 			}
 		}
 	}
-	slices.SortFunc(t.Sends, func(a, b counterexamples.Message) int { return a.ID - b.ID })
-	return t
+	slices.SortFunc(messages, func(a, b counterexamples.Message) int { return a.ID - b.ID })
+	return messages
 }
 
 // blame keeps the rule that was being checked, if any, so that a replay asks it again.
@@ -123,22 +147,37 @@ func blame(t *counterexamples.Trace, mistake error, checking properties.Property
 	if checking.Rule != nil {
 		t.Checking, t.Find = checking.Name, checking.Rule.Find
 	}
-	t.Property, t.Says, t.Cycle, t.Explanation = counterexamples.Mistake, "", 0, []string{mistake.Error() + "."}
+	t.Property, t.Says = counterexamples.Mistake, ""
+	t.Cycle, t.Explanation = 0, []string{mistake.Error() + "."}
 	return t
 }
 
-func stateOf(w *system.World, node model.Node) counterexamples.NodeState {
+func stateOf(w *system.World, node model.Node, armed []system.Timer) counterexamples.NodeState {
 	l := w.Local(node)
-	state := counterexamples.NodeState{Node: node, Phase: l.Phase.String(), Clock: l.Clock}
+	state := counterexamples.NodeState{Node: node, Phase: l.Phase.String(), Shared: l.Shared, Cut: l.Cut, Clock: l.Clock}
+	if l.Phase == model.Waiting {
+		// Words are no part of the run, so a mistake in them must not hide how it ends.
+		words, err := w.System().WaitsFor(node, l)
+		if err != nil {
+			words = "waits, but " + err.Error()
+		}
+		state.Waits = printable.Line(words)
+	}
+	for _, timer := range armed {
+		duration := counterexamples.Time(zone.Of(timer.For))
+		state.Armed = append(state.Armed, counterexamples.Timer{Name: timer.Name, For: duration})
+	}
 	for _, timer := range l.Timers {
 		state.Timers = append(state.Timers, timer.Name)
 	}
-	for _, f := range l.Vars.Fields() {
+	for _, f := range l.Vars.Variables() {
 		state.Vars = append(state.Vars, counterexamples.Variable{Name: f.Name, Value: f.Value, Zero: f.IsZero})
 	}
 	return state
 }
 
 func messageOf(m system.Message, id int) counterexamples.Message {
-	return counterexamples.Message{ID: id, From: m.From, To: m.To, Text: printable.Line(m.Text()), Stamp: m.Stamp, Notice: m.IsNotice()}
+	return counterexamples.Message{
+		ID: id, From: m.From, To: m.To, Text: printable.Line(m.Text()), Stamp: m.Stamp, Notice: m.IsNotice(),
+	}
 }

@@ -4,55 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
-	"github.com/dmxcheck/dmxcheck/internal/find"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
-
-// SystemOf returns today's code under the trace's options and settings, with the rule
-// for its Find, if it has one.
-func SystemOf(ctx context.Context, t *counterexamples.Trace, p system.Protocol) (sys *system.System, err error) {
-	p = p.WithoutOptions()
-	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
-		if p, err = p.WithOption(name, t.Options[name]); err != nil {
-			return nil, err
-		}
-	}
-	if sys, err = system.New(p, t.Settings); err != nil || t.Find == "" {
-		return sys, err
-	}
-	if sys, _, err = find.Add(ctx, sys, t.Find); err != nil {
-		return nil, fmt.Errorf("the trace's expression: %w", err)
-	}
-	return sys, nil
-}
-
-// Judges returns what a replay of the trace is judged by: its own property first,
-// and then those checked by default, so that a fix cannot trade one bug for another.
-// Many a sound lock does not promise fifo, so that is left out, unless the trace is
-// about it or about nothing. The protocol is that of [SystemOf].
-func Judges(t *counterexamples.Trace, p system.Protocol) ([]properties.Property, error) {
-	defaults, err := properties.Select(p)
-	if err != nil || t.Property == "" {
-		return defaults, err
-	}
-	var names []string
-	if t.Property != counterexamples.Mistake {
-		names = append(names, t.Property)
-	} else if t.Checking != "" {
-		names = append(names, t.Checking)
-	}
-	for _, property := range defaults {
-		if property.Name != properties.FIFO {
-			names = append(names, property.Name)
-		}
-	}
-	return properties.Select(p, names...)
-}
 
 // An Outcome is what came of following a [Script].
 type Outcome struct {
@@ -67,26 +24,50 @@ type Outcome struct {
 	// Prompted is the number of the first prompted step, or 0. From there on
 	// only fifo is judged: no other property knows prompts.
 	Prompted int
+	// Retimed is whether a saved trace's times were worked out afresh, since its durations have changed.
+	Retimed bool
 }
 
 // Replay takes the script's steps, and judges every state on the way. It checks
 // that each step is deterministic and returns. The only error is that of ctx.
 func (s Script) Replay(ctx context.Context, sys *system.System, judged []properties.Property) (*Outcome, error) {
-	return s.replay(ctx, sys, judged, false)
+	r, err := s.replay(ctx, sys, judged, false)
+	if err != nil {
+		return nil, err
+	}
+	if r.mistimed == 0 {
+		return &r.Outcome, nil
+	}
+	// What follows a wrong time is not the run that was asked for, so it gets no verdict.
+	earlier, err := s.before(r.mistimed).replay(ctx, sys, judged, false)
+	if err != nil {
+		return nil, err
+	}
+	earlier.Stuck = r.Stuck
+	return &earlier.Outcome, nil
 }
 
 // Approximate is Replay for a protocol that may have changed since the script was
 // written. For a step that cannot happen it takes the first of the same kind
 // between the same nodes, or none; and at the end it lets the messages in flight
-// arrive. Stuck names the first such step, or a forbidden one, which ends the run.
+// arrive. If the times do not fit, it goes by the order alone.
+// Stuck names the first such step, or a forbidden one, which ends the run.
 // A violation is a real one all the same.
-func (s Script) Approximate(ctx context.Context, sys *system.System, judged []properties.Property) (*Outcome, error) {
-	return s.replay(ctx, sys, judged, true)
+func (s Script) Approximate(
+	ctx context.Context, sys *system.System, judged []properties.Property,
+) (*Outcome, error) {
+	r, err := s.replay(ctx, sys, judged, true)
+	if err != nil {
+		return nil, err
+	}
+	return &r.Outcome, nil
 }
 
-func (s Script) replay(ctx context.Context, sys *system.System, judged []properties.Property, loosely bool) (*Outcome, error) {
-	return system.Guard(ctx, sys, func(ctx context.Context) (*Outcome, error) {
-		r := newReferee(sys, judged)
+func (s Script) replay(
+	ctx context.Context, sys *system.System, judged []properties.Property, loosely bool,
+) (*replay, error) {
+	return system.Guard(ctx, sys, func(ctx context.Context) (*replay, error) {
+		r := newReplay(sys, judged)
 		r.follow(ctx, s, loosely)
 		if loosely {
 			r.settle(ctx)
@@ -94,18 +75,28 @@ func (s Script) replay(ctx context.Context, sys *system.System, judged []propert
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		if step, err := r.checkTimes(s); err != nil {
+			r.mistimed = step
+			if !loosely || r.Stuck == nil {
+				r.Stuck = err
+			}
+		}
 		r.conclude()
-		return &r.Outcome, nil
+		return r, nil
 	})
 }
 
-// A referee is a replay under way.
-type referee struct {
-	*player
+// A replay takes steps, and judges each state that they lead to.
+type replay struct {
+	*recorder
 	Outcome
 	judged   []properties.Property
 	verifier *system.Stepper
 	steps    []system.Step
+	// taken has the phrase of each step that came from one.
+	taken []phrase
+	// mistimed is the number of a step whose time is wrong, or 0.
+	mistimed int
 	found    map[string]Run // by property
 	mistake  error
 	// checking is the property that was being judged when the mistake was made, if any.
@@ -113,19 +104,20 @@ type referee struct {
 	over     bool
 }
 
-func newReferee(sys *system.System, judged []properties.Property) *referee {
-	r := &referee{player: newPlayer(sys, judged...), judged: judged, verifier: sys.NewStepper(), found: map[string]Run{}}
+func newReplay(sys *system.System, judged []properties.Property) *replay {
+	r := &replay{recorder: newRecorder(sys, judged...), judged: judged, verifier: sys.NewStepper()}
+	r.found = map[string]Run{}
 	r.Run = begin(r.w, properties.Property{})
 	r.Run.ByHand = true
 	r.judge(r.checkBounds())
 	return r
 }
 
-func (r *referee) judgesFIFO() bool {
+func (r *replay) judgesFIFO() bool {
 	return slices.ContainsFunc(r.judged, properties.Property.KnowsPrompts)
 }
 
-func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
+func (r *replay) follow(ctx context.Context, s Script, loosely bool) {
 	prompts := s.prompts || r.judgesFIFO()
 	var cycleStart *system.World
 	var stem, number int
@@ -151,6 +143,7 @@ func (r *referee) follow(ctx context.Context, s Script, loosely bool) {
 			step = ph.substitute(r.w, prompts)
 		}
 		if step.Kind != 0 {
+			r.taken = append(r.taken, ph)
 			r.play(step, number == last)
 		}
 	}
@@ -169,13 +162,13 @@ func (ph phrase) substitute(w *system.World, prompts bool) system.Step {
 	return system.Step{}
 }
 
-func (r *referee) stick(why error) {
+func (r *replay) stick(why error) {
 	if r.Stuck == nil {
 		r.Stuck = why
 	}
 }
 
-func (r *referee) play(step system.Step, last bool) {
+func (r *replay) play(step system.Step, last bool) {
 	// What Verify finds, the step itself then fails with. A trace of nondeterminism
 	// ends with the culprit, and a new Stepper repeats a step more often than a used one.
 	const freshTries = 8
@@ -192,26 +185,28 @@ func (r *referee) play(step system.Step, last bool) {
 }
 
 // judge looks at the present state, given the error of the step that led there.
-func (r *referee) judge(err error) {
+func (r *replay) judge(err error) {
 	for _, p := range r.judged {
 		if _, known := r.found[p.Name]; err != nil || known || r.Prompted > 0 && !p.KnowsPrompts() {
 			continue
 		}
 		var violated bool
-		if violated, err = r.ComesToViolate(p); violated {
+		violated, err = r.ComesToViolate(p)
+		if violated {
 			r.found[p.Name] = Run{Steps: r.steps, ByHand: true}
 		} else if err != nil {
 			r.checking = p
 		}
 	}
-	if r.over = err != nil; errors.Is(err, errOutOfBounds) {
+	r.over = err != nil
+	if errors.Is(err, errOutOfBounds) {
 		r.stick(fmt.Errorf("at step %d %w", len(r.steps), err))
 	} else {
 		r.mistake = err
 	}
 }
 
-func (r *referee) judgeCycle(start *system.World, cycle []system.Step) {
+func (r *replay) judgeCycle(start *system.World, cycle []system.Step) {
 	starved, err := properties.Starved(start, cycle)
 	if err != nil {
 		r.stick(err)
@@ -222,22 +217,26 @@ func (r *referee) judgeCycle(start *system.World, cycle []system.Step) {
 
 // settle takes the steps that no fair run puts off, each in its turn. A token may
 // circle for ever, so it stops after a number of turns.
-func (r *referee) settle(ctx context.Context) {
+func (r *replay) settle(ctx context.Context) {
 	const turns = 100
 	for range turns {
-		for _, step := range r.w.Steps(false) {
-			if !r.over && ctx.Err() == nil && system.Obligatory(step.Kind) && r.w.Enabled(step, false) {
-				r.play(step, false)
+		for step := range r.w.Serve(r.w.Duties()) {
+			if r.over || ctx.Err() != nil {
+				return
 			}
+			r.play(step, false)
 		}
 	}
 }
 
-func (r *referee) conclude() {
+func (r *replay) conclude() {
 	for _, p := range r.judged {
 		run, violated := r.found[p.Name]
 		if !violated {
 			continue
+		}
+		if r.Run.Timed {
+			run.Times = timesOf(r.Run.Steps[:len(run.Steps)])
 		}
 		// This fails only for code that is erratic too rarely for Verify to see.
 		if t, err := Record(r.w.System(), p, run); err == nil {
@@ -245,7 +244,7 @@ func (r *referee) conclude() {
 		} else if r.mistake == nil {
 			r.checking, r.mistake = p, &system.Mistake{
 				Culprit: "the protocol or one of its rules",
-				Problem: fmt.Sprintf("is not deterministic: the steps violated %s once, but not when taken again", p.Name),
+				Problem: "is not deterministic: the steps violated " + p.Name + " once, but not when taken again",
 			}
 		}
 	}

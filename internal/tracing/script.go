@@ -9,6 +9,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracefile"
+	"github.com/dmxcheck/dmxcheck/internal/zone"
 )
 
 // maxTypedLine, in bytes, is far more than a step and its note need.
@@ -21,17 +22,22 @@ type Script struct {
 	cycle int
 	// prompts allows those even if fifo is not judged.
 	prompts bool
+	// saved is nil if the steps were typed.
+	saved *counterexamples.Trace
 }
 
 // ScriptOf returns the trace's steps.
 func ScriptOf(t *counterexamples.Trace) Script {
-	s := Script{cycle: t.Cycle, prompts: t.Property == counterexamples.Mistake}
-	messages := t.Messages()
-	for _, step := range t.Steps {
+	s := Script{cycle: t.Cycle, prompts: t.Property == counterexamples.Mistake, saved: t}
+	for i, effect := range t.Effects() {
+		step := t.Steps[i]
 		s.phrases = append(s.phrases, phrase{
 			written: step.Text, words: step.Text, kind: step.Event(), node: step.Node, peer: step.Peer,
-			saved: new(messages[step.Message]),
+			saved: new(effect.Taken),
 		})
+		if t.Timed {
+			s.phrases[i].at = new(zone.Time(step.At))
+		}
 	}
 	return s
 }
@@ -91,7 +97,22 @@ func (s Script) Len() (steps int) {
 	return steps
 }
 
-// Follow returns the script's steps, and judges nothing. If one cannot happen, or
+// before returns the script up to a step's number, without that step.
+func (s Script) before(number int) Script {
+	for i, ph := range s.phrases {
+		if ph.assertion == nil {
+			number--
+		}
+		if number == 0 {
+			s.phrases, s.cycle = s.phrases[:i], 0
+			break
+		}
+	}
+	return s
+}
+
+// Follow returns the script's steps, and judges nothing, not even their times.
+// If one cannot happen, or
 // is a mistake in the protocol's code, it returns those before it with the error.
 func (s Script) Follow(sys *system.System) (steps []system.Step, err error) {
 	w := sys.Start()

@@ -26,7 +26,7 @@ func Shrink(ctx context.Context, sys *system.System, p properties.Property, run 
 
 func shrink(ctx context.Context, sys *system.System, p properties.Property, run Run, effort int) Run {
 	run.Shortest = false
-	s := &shrinker{ctx: ctx, effort: effort, stage: newStage(sys, p)}
+	s := &shrinker{ctx: ctx, effort: effort, sandbox: newSandbox(sys, p)}
 	if !s.adopt(run) {
 		return run
 	}
@@ -41,7 +41,8 @@ func shrink(ctx context.Context, sys *system.System, p properties.Property, run 
 	}
 	for i, inVain := 0, 0; inVain < len(passes) && s.goesOn(); i++ {
 		before := s.best
-		if passes[i%len(passes)](); s.best == before {
+		passes[i%len(passes)]()
+		if s.best == before {
 			inVain++
 		} else {
 			inVain = 0
@@ -53,8 +54,8 @@ func shrink(ctx context.Context, sys *system.System, p properties.Property, run 
 // A shrinker holds the smallest run so far, and tries smaller ones.
 type shrinker struct {
 	ctx context.Context
-	*stage
-	best *script
+	*sandbox
+	best *indexedRun
 	// effort is how many more steps it may replay.
 	effort int
 }
@@ -66,7 +67,7 @@ type size struct{ steps, choices int }
 
 func (a size) less(b size) bool { return cmp.Or(a.steps-b.steps, a.choices-b.choices) < 0 }
 
-func (s *script) size() size {
+func (s *indexedRun) size() size {
 	total := size{steps: len(s.Steps)}
 	for _, step := range s.Steps {
 		if isChoice(step) {
@@ -79,7 +80,7 @@ func (s *script) size() size {
 	return total
 }
 
-// isChoice reports whether a step is a request or a fault, which no run needs to take.
+// isChoice reports whether a step is a request or a fault, which no run needs to attempt.
 func isChoice(step system.Step) bool { return !system.Obligatory(step.Kind) }
 
 func isAny(system.Step) bool { return true }
@@ -90,9 +91,10 @@ func isPrompted(step system.Step) bool { return step.Kind == model.Request && st
 func (s *shrinker) adopt(run Run) bool {
 	// A mistake comes first, since the run may violate the property on its way there.
 	for _, s.wanted = range []ending{mistaken, violated} {
-		take := s.play(len(run.Steps))
-		if take.literally(run); take.ending == s.wanted {
-			s.best, s.onlyFamiliar = take.keep(), true
+		attempt := s.play(len(run.Steps))
+		attempt.literally(run)
+		if attempt.ending == s.wanted {
+			s.best, s.onlyFamiliar = attempt.keep(), true
 			return true
 		}
 	}
@@ -100,16 +102,17 @@ func (s *shrinker) adopt(run Run) bool {
 }
 
 // try plays a variant of the best run, and keeps it if it is smaller and ends alike.
-func (s *shrinker) try(direct func(*take)) bool {
+func (s *shrinker) try(direct func(*attempt)) bool {
 	if !s.goesOn() {
 		return false
 	}
 	s.effort -= len(s.best.Steps)
-	take := s.play(len(s.best.Steps))
-	if direct(take); take.ending != s.wanted || !take.size().less(s.best.size()) {
+	attempt := s.play(len(s.best.Steps))
+	direct(attempt)
+	if attempt.ending != s.wanted || !attempt.size().less(s.best.size()) {
 		return false
 	}
-	s.best = take.keep()
+	s.best = attempt.keep()
 	return true
 }
 
@@ -124,7 +127,7 @@ func (s *shrinker) thin(group func(places []int) [][]int, wanted func(system.Ste
 			for _, i := range slices.Concat(groups[max(end-batch, 0):end]...) {
 				omitted[i] = true
 			}
-			if s.try(func(t *take) { t.follow(s.best, omitted) }) {
+			if s.try(func(t *attempt) { t.follow(s.best, omitted) }) {
 				groups = group(s.where(wanted))
 			}
 		}
@@ -158,8 +161,9 @@ func (s *shrinker) byNode(places []int) [][]int {
 // shiftCycle starts the cycle earlier, where the steps before it already repeat.
 func (s *shrinker) shiftCycle() {
 	for by := len(s.best.Steps) - s.best.Cycle; s.best.Cycle > 0 && by > 0; {
-		kept := len(s.best.Steps) - by
-		if kept < s.best.Cycle || !s.try(func(t *take) { t.literally(Run{Steps: s.best.Steps[:kept], Cycle: s.best.Cycle}) }) {
+		kept := max(len(s.best.Steps)-by, 0)
+		run := Run{Steps: s.best.Steps[:kept], Cycle: s.best.Cycle}
+		if kept < run.Cycle || !s.try(func(t *attempt) { t.literally(run) }) {
 			by /= 2
 		}
 	}
@@ -170,19 +174,19 @@ func (s *shrinker) dropPrompts() {
 		if isPrompted(s.best.Steps[i]) {
 			run := Run{Steps: slices.Clone(s.best.Steps), Cycle: s.best.Cycle}
 			run.Steps[i].Peer = 0
-			s.try(func(t *take) { t.literally(run) })
+			s.try(func(t *attempt) { t.literally(run) })
 		}
 	}
 }
 
 // deleteSingleSteps leaves all other steps as they are written, so that a later
-// delivery may get a different message, which [take.follow] avoids.
+// delivery may get a different message, which [attempt.follow] avoids.
 func (s *shrinker) deleteSingleSteps() {
 	for i := len(s.best.Steps) - 1; i >= 0 && s.goesOn(); i = min(i, len(s.best.Steps)) - 1 {
 		run := Run{Steps: slices.Concat(s.best.Steps[:i], s.best.Steps[i+1:]), Cycle: s.best.Cycle}
 		if i >= len(s.best.Steps)-run.Cycle {
 			run.Cycle--
 		}
-		s.try(func(t *take) { t.literally(run) })
+		s.try(func(t *attempt) { t.literally(run) })
 	}
 }

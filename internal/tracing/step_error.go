@@ -143,14 +143,25 @@ func (ph phrase) ban(w *system.World) string {
 	return ""
 }
 
+func (ph phrase) says(word string) bool {
+	return slices.Contains(strings.Fields(plain(uncommented(ph.words, ""))), word)
+}
+
 // obstacle says what in the state rules out the phrase's step, where that is plain to see.
 func (ph phrase) obstacle(w *system.World, prompts bool) string {
 	sys, phase := w.System(), w.Local(ph.node).Phase
 	switch {
 	case phase == model.Down && ph.kind != model.Join && ph.kind != model.Restart,
-		ph.kind == model.Request && phase != model.Idle, ph.kind == model.Exit && phase != model.Critical:
+		ph.kind == model.Request && phase != model.Idle, ph.kind == model.Exit && phase != model.Critical,
+		ph.kind == model.Cancel && phase != model.Waiting:
 		return fmt.Sprintf("%v is %v", ph.node, phase)
-	case strings.Contains(plain(ph.words), "requests prompted") && (!prompts || sys.Settings().NoPrompts):
+	case ph.kind == model.Timer:
+		return ph.whyNotDue(w)
+	case ph.kind == model.Heal && !w.Local(ph.node).Cut:
+		return fmt.Sprintf("%v is not cut off", ph.node)
+	case ph.kind == model.Request && ph.says("shared") && !sys.About().Shared:
+		return "the protocol has no shared requests"
+	case ph.kind == model.Request && ph.says("prompted") && (!prompts || sys.Settings().NoPrompts):
 		return "a request can be prompted only while fifo is checked, with prompts on"
 	case !system.Consumes(ph.kind) || ph.peer == 0:
 		return ""
@@ -159,6 +170,8 @@ func (ph phrase) obstacle(w *system.World, prompts bool) string {
 	}
 	channel := w.Channel(ph.peer, ph.node)
 	switch deliverable := w.Deliverable(ph.peer, ph.node); {
+	case len(channel) == 0 && (w.Local(ph.node).Cut || w.Local(ph.peer).Cut):
+		return fmt.Sprintf("a partition lies between %v and %v", ph.peer, ph.node)
 	case len(channel) == 0:
 		return fmt.Sprintf("nothing is in flight from %v to %v", ph.peer, ph.node)
 	case deliverable == 0:

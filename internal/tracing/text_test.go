@@ -19,19 +19,20 @@ func TestWriteText(t *testing.T) {
 	const want = `deadlock violated in 5 steps
 central, N=3, 1 round, unordered network, up to 1 crash
 
+     # S1 is the server
   1  P2 requests        # sends REQUEST to S1
   2  P2 crashes
-  3  S1 <- P2  REQUEST  # sends GRANT to P2 (down)
+  3  S1 <- P2  REQUEST  # sends GRANT to P2 (down); holder=P2
   4  P1 requests        # sends REQUEST to S1
   5  S1 <- P1  REQUEST  # queue=[P1]
 
 P1 waits for ever: nobody is inside, no message is in flight and no timer is armed.
-P1 has no answer from S1 to its REQUEST, which arrived in step 5.
+P1 has no GRANT from the server.
 In step 2, P2 crashed, and never got S1's GRANT.
 
   P1  waiting
   P2  down
-  S1  idle     holder=P2  queue=[P1]
+  S1  server   holder=P2  queue=[P1]
 `
 	if got := textOf(trace); got != want {
 		t.Errorf("got\n%s", got)
@@ -39,11 +40,49 @@ In step 2, P2 crashed, and never got S1's GRANT.
 }
 
 func TestALargeBroadcastIsNotListed(t *testing.T) {
-	notes := outcomeOf(t, lamport, model.Settings{Nodes: 8, Faults: model.Faults{Crashes: 1}}, "P1 requests; P8 crashes; P2 requests").Run.Notes()
-	if want := []string{"sends REQUEST ts=1 to all others", "", "sends REQUEST ts=1 to P1 P3 P4 P5 P6 P7 P8 (down)"}; !slices.Equal(notes, want) {
-		t.Errorf("got %q", notes)
+	settings := model.Settings{Nodes: 8, Faults: model.Faults{Crashes: 1}}
+	var got []string
+	for _, effect := range outcomeOf(t, lamport, settings, "P1 requests; P8 crashes; P2 requests").Run.Effects() {
+		got = append(got, effect.Actions...)
+	}
+	want := []string{
+		"sends REQUEST ts=1 to all others", "loses P1's REQUEST ts=1 to P8",
+		"sends REQUEST ts=1 to P1 P3 P4 P5 P6 P7 P8 (down)",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
+
+func TestNotesLineUpWhateverTheLetters(t *testing.T) {
+	for word, columns := range map[string]int{"e\u0301e\u0301": 2, "錠": 2} {
+		trace := outcomeOf(t, system.Of(busybody{Word: word}), model.Settings{Nodes: 1}, "P1 requests; S1 <- P1").Run
+		lines := trace.StepLines()
+		plain, _, _ := strings.Cut(lines[len(lines)-2], "#")
+		marked, _, _ := strings.Cut(lines[len(lines)-1], "#")
+		if len(plain) != len(marked)-len(word)+columns {
+			t.Errorf("got\n%s", strings.Join(lines, "\n"))
+		}
+	}
+}
+
+func TestALongValueShowsWhatChanged(t *testing.T) {
+	many := strings.Repeat("(1,P1) ", 20)
+	change := counterexamples.Change{
+		Variable: counterexamples.Variable{Name: "queue", Value: "[" + many + "(2,P7) " + many + "]"},
+		Was:      "[" + many + many + "]",
+	}
+	if got, want := change.String(), "queue=…(1,P1) (2,P7) (1,P1) …"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// unexplained is a protocol without its own words for what a node waits for.
+type unexplained struct {
+	model.Protocol[protocols.VotingState, protocols.Message]
+}
+
+func (unexplained) About() model.About { return model.About{Network: model.FIFO} }
 
 func TestTextFromOutsideStaysText(t *testing.T) {
 	const nasty = "\x1b[2J\r\n\u009b\u202e\xff"
@@ -68,7 +107,7 @@ func TestExplanations(t *testing.T) {
 		property, steps string
 		want            []string // after the first line
 	}{{
-		system.Of(protocols.Maekawa{}), model.Settings{Nodes: 3}, "deadlock",
+		system.Of(unexplained{protocols.Maekawa{}}), model.Settings{Nodes: 3}, "deadlock",
 		"P1 requests; P2 requests; P3 requests; P2 <- P1; P3 <- P2; P1 <- P3",
 		[]string{
 			"P1 has no answer from P2 to its REQUEST ts=1, which arrived in step 4.",
@@ -77,23 +116,23 @@ func TestExplanations(t *testing.T) {
 			"That makes a circle, each with no answer from the next: P1 -> P2 -> P3 -> P1.",
 		},
 	}, { // Either answer would do, so there is no circle; and P2's own REQUEST is no answer to P1's.
-		voting, model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1}}, "deadlock",
+		system.Of(unexplained{protocols.Voting{}}), model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1}}, "deadlock",
 		"P1 requests; P3 crashes; P2 requests; P2 <- P1; P1 <- P2",
 		[]string{
 			"P1 has no answer from P2 to its REQUEST ts=1, which arrived in step 4.",
 			"P1 has no answer from P3 to its REQUEST ts=1, which never arrived.",
 			"P2 has no answer from P1 to its REQUEST ts=1, which arrived in step 5.",
 			"P2 has no answer from P3 to its REQUEST ts=1, which never arrived.",
-			"In step 2, P3 crashed, and never got P1's REQUEST ts=1 or P2's REQUEST ts=1.",
+			"In step 2, P3 crashed.",
 		},
-	}, { // P2 has every answer: nothing may be said about whom it waits for.
+	}, { // P2 has every answer: only the protocol can say whom it waits for.
 		lamport, model.Settings{Nodes: 2, Faults: model.Faults{Drops: 1}}, "deadlock",
 		"P1 requests; P2 <- P1; P1 <- P2; P1 exits; P2 <- P1 lost; P2 requests; P1 <- P2; P2 <- P1",
-		[]string{"In step 5, P1's RELEASE to P2 was lost."},
+		[]string{"P2 has all its replies, but the request of P1 heads its queue.", "In step 5, P1's RELEASE to P2 was lost."},
 	}, {
 		central, model.Settings{Nodes: 2, Faults: model.Faults{Crashes: 1}}, "deadlock",
 		"P1 requests; S1 <- P1; P1 <- S1; P2 requests; S1 <- P2; P1 crashes",
-		[]string{"P2 has no answer from S1 to its REQUEST, which arrived in step 5.", "In step 6, P1 crashed inside the critical section."},
+		[]string{"P2 has no GRANT from the server.", "In step 6, P1 crashed inside the critical section."},
 	}, {
 		ring, model.Settings{Nodes: 2, Faults: model.Faults{Duplicates: 1}}, "mutex",
 		"P1 <- P2 duplicate; P1 requests; P2 requests; P1 <- P2; P2 <- P1",
@@ -112,7 +151,26 @@ func TestExplanations(t *testing.T) {
 		[]string{"In step 14, P3's queue goes from [(1,P1) (1,P2)] to [(1,P2)]."},
 	}, {
 		lamport, model.Settings{Nodes: 2, Faults: model.Faults{Joins: 1}}, "deadlock", "P1 requests",
-		[]string{"P1 has no answer from P2 to its REQUEST ts=1, which never arrived.", "P2 started outside, and never got P1's REQUEST ts=1."},
+		[]string{
+			"P1 has no REPLY from P2.", "P1 has no answer from P2 to its REQUEST ts=1, which never arrived.",
+			"P2 started outside.",
+		},
+	}, { // The RELEASE that P2 never got has nothing to do with it.
+		lamport, model.Settings{Nodes: 2, Rounds: model.Rounds{2}, Faults: model.Faults{Crashes: 1}}, "deadlock",
+		"P1 requests; P2 <- P1; P1 <- P2; P1 exits; P2 crashes; P1 requests",
+		[]string{
+			"P1 has no REPLY from P2.", "P1 has no answer from P2 to its REQUEST ts=2, which never arrived.",
+			"In step 5, P2 crashed with queue=[(1,P1)].",
+		},
+	}, {
+		ring, model.Settings{Nodes: 2, Faults: model.Faults{Crashes: 1}}, "deadlock", "P1 crashes; P2 requests",
+		[]string{"P2 waits for the token.", "In step 1, P1 crashed, and never got P2's TOKEN."},
+	}, {
+		system.Of(protocols.Lease{}), model.Settings{Nodes: 2}, "mutex",
+		"P1 requests; S1 <- P1; P1 <- S1; S1 timer; P2 requests; S1 <- P2; P2 <- S1",
+		[]string{
+			"S1's timer expiry, armed in step 2, ran out in step 4.", "A timer with no duration may run out at any moment.",
+		},
 	}} {
 		outcome := outcomeOf(t, c.protocol, c.settings, c.steps, c.property)
 		if outcome.Stuck != nil || len(outcome.Violations) != 1 {
@@ -127,7 +185,7 @@ func TestASuspicionOfANodeThatIsDownIsNotCalledGroundless(t *testing.T) {
 	settings := model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1, Suspicions: 1}}
 	steps := "P3 crashes; P1 suspects P3; P1 requests; P2 requests; P1 timer; P2 timer"
 	trace := violationOf(t, system.Of(busybody{}), settings, steps, "mutex")
-	if got, want := trace.Explanation[2], "In step 2, P1 suspected P3 on a guess, and P3 was indeed down."; got != want {
-		t.Errorf("got %q, want %q", got, want)
+	if !slices.Contains(trace.Explanation, "In step 2, P1 suspected P3 on a guess, and P3 was indeed down.") {
+		t.Errorf("got %q", trace.Explanation)
 	}
 }

@@ -11,7 +11,8 @@ import (
 )
 
 // A Walk is a run that grows a step at a time, judged as [Script.Replay] judges.
-// A further step costs the same however many came before it.
+// A further step costs the same however many came before it, unless the protocol is timed:
+// it may then put earlier steps off.
 type Walk struct {
 	Outcome
 	Steps []system.Step
@@ -20,21 +21,23 @@ type Walk struct {
 
 	sys    *system.System
 	judged []properties.Property
-	// referee stands after Steps. Whoever goes on from there takes it away.
-	referee atomic.Pointer[referee]
+	// replay stands after Steps. Whoever goes on from there takes it away.
+	replay atomic.Pointer[replay]
 }
 
 // NewWalk takes the steps. It fails if one cannot happen or leaves the protocol's bounds.
-func NewWalk(ctx context.Context, sys *system.System, judged []properties.Property, steps []system.Step) (*Walk, error) {
+func NewWalk(
+	ctx context.Context, sys *system.System, judged []properties.Property, steps []system.Step,
+) (*Walk, error) {
 	return (&Walk{sys: sys, judged: judged}).Take(ctx, steps...)
 }
 
 // Take returns the walk that goes on with these steps, and leaves w as it is.
 func (w *Walk) Take(ctx context.Context, steps ...system.Step) (*Walk, error) {
 	return system.Guard(ctx, w.sys, func(ctx context.Context) (*Walk, error) {
-		r, ahead := w.referee.Swap(nil), steps
+		r, ahead := w.replay.Swap(nil), steps
 		if r == nil {
-			r, ahead = newReferee(w.sys, w.judged), slices.Concat(w.Steps, steps)
+			r, ahead = newReplay(w.sys, w.judged), slices.Concat(w.Steps, steps)
 		}
 		for i := 0; i < len(ahead) && !r.over && ctx.Err() == nil; i++ {
 			if !r.w.Enabled(ahead[i], r.judgesFIFO()) {
@@ -43,6 +46,9 @@ func (w *Walk) Take(ctx context.Context, steps ...system.Step) (*Walk, error) {
 			r.play(ahead[i], i == len(ahead)-1)
 		}
 		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := r.setTimes(r.Run, nil); err != nil {
 			return nil, err
 		}
 		// Putting a violation in words takes the whole run again, so it waits for news.
@@ -54,10 +60,11 @@ func (w *Walk) Take(ctx context.Context, steps ...system.Step) (*Walk, error) {
 			return nil, r.Stuck
 		}
 		next := &Walk{Outcome: r.Outcome, Steps: r.steps, sys: w.sys, judged: w.judged}
-		if next.Run = new(*r.Run); r.mistake == nil {
+		next.Run = new(*r.Run)
+		if r.mistake == nil {
 			next.World = r.w.Clone()
 		}
-		next.referee.Store(r)
+		next.replay.Store(r)
 		return next, nil
 	})
 }

@@ -13,9 +13,7 @@ func Describe(w *system.World, step system.Step) string {
 	node, peer := step.Node, step.Peer
 	switch step.Kind {
 	case model.Request:
-		if peer != 0 {
-			return fmt.Sprintf("%v requests, prompted by %v", node, peer)
-		}
+		return describeRequest(step)
 	case model.Deliver:
 		return describeDelivery(w, step)
 	case model.Drop:
@@ -23,19 +21,30 @@ func Describe(w *system.World, step system.Step) string {
 	case model.Duplicate:
 		return describeDelivery(w, step) + " (duplicate)"
 	case model.Timer:
-		return describeTimer(node, step.Timer)
+		return fmt.Sprintf("%v timer %s", node, printable.Line(step.Timer))
 	case model.Suspect:
 		return fmt.Sprintf("%v notices %v is down%s", node, peer, distinction(w, step))
 	case model.FalseAlarm:
 		return fmt.Sprintf("%v suspects %v without cause", node, peer)
 	case model.Crash:
 		return fmt.Sprintf("%v crashes", node)
+	case model.Partition:
+		return fmt.Sprintf("%v is cut off", node)
+	case model.Heal:
+		return fmt.Sprintf("%v reconnects", node)
 	}
 	return fmt.Sprintf("%v %vs", node, step.Kind)
 }
 
-func describeTimer(node model.Node, timer string) string {
-	return fmt.Sprintf("%v timer %s", node, printable.Line(timer))
+func describeRequest(step system.Step) string {
+	words := step.Node.String() + " requests"
+	if step.Shared {
+		words += " shared"
+	}
+	if step.Peer != 0 {
+		words += ", prompted by " + step.Peer.String()
+	}
+	return words
 }
 
 func describeDelivery(w *system.World, step system.Step) string {
@@ -48,7 +57,8 @@ func describeDelivery(w *system.World, step system.Step) string {
 func distinction(w *system.World, step system.Step) (words string) {
 	channel := w.Channel(step.Peer, step.Node)
 	m := channel[step.Index]
-	text, place, stampsDiffer := printable.Line(m.Text()), 1, false
+	text := printable.Line(m.Text())
+	place, stampsDiffer := 1, false
 	for i, other := range channel[:w.Deliverable(step.Peer, step.Node)] {
 		switch {
 		case i == step.Index || printable.Line(other.Text()) != text:

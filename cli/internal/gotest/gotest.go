@@ -59,14 +59,19 @@ func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol, judged
 	f.addOption(names != nil, "Properties", names...)
 
 	var source bytes.Buffer
-	fmt.Fprintf(&source, "package %s\n\nimport (\n\"testing\"\n\n", f.name)
+	fmt.Fprintf(&source, "package %s\n\nimport (\n\"testing\"\n", f.name)
+	if f.usesTime {
+		source.WriteString("\"time\"\n")
+	}
+	source.WriteString("\n")
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(f.imports))) {
 		fmt.Fprintf(&source, "%q\n", path)
 	}
-	fmt.Fprintf(&source, ")\n\n// This fails for as long as the protocol goes wrong on these steps.\n// They came from: %s\n// They showed: %s%s\n",
-		trace.Assumptions(), trace.Heading(), remark)
+	source.WriteString(")\n\n// This fails for as long as the protocol goes wrong on these steps.\n")
+	fmt.Fprintf(&source, "// They came from: %s\n// They showed: %s%s\n", trace.Assumptions(), trace.Heading(), remark)
+	name := identifier(fmt.Sprint("replay ", trace.Protocol, " n", trace.Settings.Nodes, " ", trace.Property))
 	fmt.Fprintf(&source, "func Test%s(t *testing.T) {\nexploretest.Replay(t, %s, %s%s)\n}\n",
-		identifier(fmt.Sprint("replay ", trace.Protocol, " n", trace.Settings.Nodes, " ", trace.Property)), protocol, quoted("\n"+steps), f.options)
+		name, protocol, quoted("\n"+steps), f.options)
 	formatted, err := format.Source(source.Bytes())
 	if err == nil {
 		_, err = w.Write(formatted)
@@ -76,7 +81,7 @@ func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol, judged
 
 // readable returns the protocol with its options, and the properties to judge, if
 // those and typed steps can say all that the trace does.
-func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (protocol string, names []string, ok bool) {
+func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (literal string, names []string, ok bool) {
 	if trace.Find != "" {
 		return "", nil, false
 	}
@@ -88,13 +93,25 @@ func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (protoc
 	for _, property := range judged {
 		names = append(names, property.Name)
 	}
-	prompted := slices.ContainsFunc(trace.Steps, func(s counterexamples.Step) bool { return s.Kind == model.Request.String() && s.Peer != 0 })
-	protocol = f.literal(sys.Protocol().Value())
-	return protocol, names, err == nil && f.exact && len(trace.Steps) > 0 && (!prompted || trace.Property != counterexamples.Mistake)
+	prompted := slices.ContainsFunc(trace.Steps, func(s counterexamples.Step) bool {
+		return s.Event() == model.Request && s.Peer != 0
+	})
+	if err != nil || len(trace.Steps) == 0 || prompted && trace.Property == counterexamples.Mistake {
+		return "", nil, false
+	}
+	draft := *f
+	literal = draft.literal(sys.Protocol().Value())
+	if draft.exact {
+		*f = draft
+	}
+	return literal, names, draft.exact
 }
 
 // addSettings leaves out those that only keep a search from steps that the trace does not take.
 func (f *file) addSettings(s model.Settings, declared model.Network) {
+	if timing := f.timing(s.Timing); timing != "" {
+		f.addOption(true, "Settings", "model.Settings{Timing: model.Timing{"+timing+"}}")
+	}
 	f.addOption(true, "Nodes", strconv.Itoa(s.Nodes))
 	f.addOption(len(s.Requesters) < s.Nodes || len(s.Rounds) > 1, "Requesters", numbers(s.Requesters)...)
 	if slices.Equal(s.Rounds, model.Rounds{model.Unbounded}) {
@@ -106,12 +123,34 @@ func (f *file) addSettings(s model.Settings, declared model.Network) {
 	f.addOption(s.Faults != model.Faults{}, "Faults", "model.Faults"+f.fields(reflect.ValueOf(s.Faults)))
 }
 
+// timing writes the fields that are not at their defaults.
+func (f *file) timing(t model.Timing) string {
+	var fields []string
+	if t.Delay != 0 && t.Delay != model.Forever {
+		fields = append(fields, "Delay: "+f.duration(t.Delay))
+	}
+	switch {
+	case t.Drift == 0:
+	case t.Drift%model.Percent == 0:
+		fields = append(fields, fmt.Sprintf("Drift: %d * model.Percent", t.Drift/model.Percent))
+	default:
+		fields = append(fields, fmt.Sprintf("Drift: %d /* %[1]v */", t.Drift))
+	}
+	if t.Pause == model.Forever {
+		fields = append(fields, "Pause: model.Forever")
+	} else if t.Pause != 0 {
+		fields = append(fields, "Pause: "+f.duration(t.Pause))
+	}
+	return strings.Join(fields, ", ")
+}
+
 func (f *file) addOption(wanted bool, option string, values ...string) {
 	if !wanted {
 		return
 	}
 	f.options += fmt.Sprintf(", explore.%s(%s)", option, strings.Join(values, ", "))
-	if f.imports = append(f.imports, module+"/explore"); strings.HasPrefix(values[0], "model.") {
+	f.imports = append(f.imports, module+"/explore")
+	if strings.HasPrefix(values[0], "model.") {
 		f.imports = append(f.imports, module+"/model")
 	}
 }
@@ -131,7 +170,8 @@ func typedSteps(trace *counterexamples.Trace) string {
 
 // quoted is a raw string, broken off around what one cannot hold.
 func quoted(text string) string {
-	return "`" + unfitForRaw.ReplaceAllStringFunc(text, func(s string) string { return "` + " + strconv.QuoteToASCII(s) + " + `" }) + "`"
+	breakOff := func(s string) string { return "` + " + strconv.QuoteToASCII(s) + " + `" }
+	return "`" + unfitForRaw.ReplaceAllStringFunc(text, breakOff) + "`"
 }
 
 var (

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dmxcheck/dmxcheck/cli/internal/gotest"
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -54,8 +55,10 @@ import (
 // They showed: deadlock violated in 4 steps
 func TestReplayVotingN2Deadlock(t *testing.T) {
 	exploretest.Replay(t, protocols.Voting{Election: protocols.Election{Release: "voters"}}, '
-		  1  P1 requests             # sends REQUEST ts=1 to P2
-		  2  P2 requests             # sends REQUEST ts=1 to P1
+		  1  P1 requests             # sends REQUEST ts=1 to P2; sends itself REQUEST ts=1 and VOTE ts=1
+		                             # ts=1; votes={P1}; votedFor=(1,P1)
+		  2  P2 requests             # sends REQUEST ts=1 to P1; sends itself REQUEST ts=1 and VOTE ts=1
+		                             # ts=1; votes={P2}; votedFor=(1,P2)
 		  3  P1 <- P2  REQUEST ts=1  # queue=[(1,P2)]
 		  4  P2 <- P1  REQUEST ts=1  # queue=[(1,P1)]
 	', explore.Nodes(2), explore.Properties("deadlock", "mutex", "starvation"))
@@ -84,11 +87,18 @@ func TestTheTestsCompileAndTellBugFromFix(t *testing.T) {
 		Nodes: 3, Requesters: []model.Node{3, 1}, Rounds: model.Rounds{2, model.Unbounded}, Network: model.Causal, Faults: model.Faults{Drops: 1},
 	}, "P3 requests; S1 <- P3 lost")
 
+	lease := must(system.Of(protocols.TimedLease{}).WithOption("hold", "9.5s"))
+	timing := model.Timing{Delay: time.Minute, Drift: 50 * model.PPM, Pause: 6 * time.Second}
+	late := violation(t, lease, model.Settings{Nodes: 2, Timing: timing, Faults: model.Faults{Partitions: 1}},
+		"P1 requests; S1 <- P1; 1s P1 <- S1; P1 is cut off; S1 timer; P2 requests; S1 <- P2; P2 <- S1")
+	mended := strings.NewReplacer("9500", "8500", "TimedLeaseN2", "Mended").Replace(source(late, &lease))
+
 	overlay, scratch := map[string]string{}, t.TempDir()
 	folder := must(filepath.Abs("generated"))
 	for i, text := range []string{
 		source(deadlock("bug"), &voting), source(deadlock("fix"), &rescinding), source(hostile, &voting), source(lasso, &central), source(faulty, &central),
 		source(violation(t, maekawa, model.Settings{Nodes: 2}, "P1 requests; P2 requests"), &maekawa),
+		source(late, &lease), mended,
 		strings.Replace(source(unknown, nil), "package main", "package protocols_test", 1),
 		"package protocols_test\nimport \"github.com/dmxcheck/dmxcheck/protocols\"\ntype TheirLock = protocols.Voting",
 	} {
@@ -104,6 +114,8 @@ func TestTheTestsCompileAndTellBugFromFix(t *testing.T) {
 	for _, want := range []string{
 		"FAIL: TestReplayBugN2Deadlock", "PASS: TestReplayFixN2Deadlock", "FAIL: TestReplayHostile", "FAIL: TestReplayTheirLockN2Deadlock",
 		"starvation violated in 4 steps and a cycle of 10", "requesters P3 P1, 2,inf rounds, causal network, up to 1 lost message",
+		"FAIL: TestReplayTimedLeaseN2Mutex", "PASS: TestReplayMendedMutex", "3  1s         P1 <- S1  OK",
+		"delay up to 1m0s, drift up to 0.005%, pauses up to 6s",
 		"mutex violated in 2 steps\n        maekawa sets=1/2",
 	} {
 		if !strings.Contains(string(output), want) {

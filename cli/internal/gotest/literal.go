@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A file is a test file that lies in the folder of a protocol's package.
@@ -19,6 +20,8 @@ type file struct {
 	home, prefix string
 	// exact is cleared by a value that a literal has to leave out.
 	exact bool
+	// usesTime is set by a duration.
+	usesTime bool
 }
 
 // placeBeside makes the file an outside test if it can be, which also works from
@@ -29,7 +32,8 @@ func (f *file) placeBeside(protocol reflect.Type) {
 	if f.home == "" {
 		f.name = "main"
 	} else if f.name != "main" && !strings.HasSuffix(f.name, "_test") && token.IsExported(protocol.Name()) {
-		f.name, f.prefix, f.imports = f.name+"_test", f.name+".", append(f.imports, f.home)
+		f.name, f.prefix = f.name+"_test", f.name+"."
+		f.imports = append(f.imports, f.home)
 	}
 }
 
@@ -40,7 +44,8 @@ func (f *file) literal(v reflect.Value) string {
 		return "&" + f.literal(v.Elem())
 	}
 	name, _, generic := strings.Cut(v.Type().Name(), "[")
-	if f.exact = f.exact && !generic && name != ""; name == "" {
+	f.exact = f.exact && !generic && name != ""
+	if name == "" {
 		return "nil"
 	}
 	if v.Kind() == reflect.Struct {
@@ -59,7 +64,9 @@ func (f *file) fields(v reflect.Value) string {
 		reachable := field.IsExported() || f.prefix == ""
 		nameable := field.Type.PkgPath() == f.home && (token.IsExported(field.Type.Name()) || f.prefix == "")
 		switch constant := constantOf(value); {
-		case value.IsZero():
+		case value.IsZero(), isDefault(field, value):
+		case reachable && field.Type == reflect.TypeFor[time.Duration]():
+			set = append(set, field.Name+": "+f.duration(time.Duration(value.Int())))
 		case reachable && constant != "":
 			set = append(set, field.Name+": "+constant)
 		case reachable && nameable && value.Kind() == reflect.Struct:
@@ -69,6 +76,28 @@ func (f *file) fields(v reflect.Value) string {
 		}
 	}
 	return "{" + strings.Join(set, ", ") + "}"
+}
+
+// isDefault reports whether a field is a duration that the protocol would fill in by itself.
+func isDefault(field reflect.StructField, value reflect.Value) bool {
+	usual, err := time.ParseDuration(field.Tag.Get("default"))
+	return err == nil && value.CanInt() && value.Int() == int64(usual)
+}
+
+// duration writes d in the largest unit that divides it.
+func (f *file) duration(d time.Duration) string {
+	f.usesTime = true
+	name, count := "Nanosecond", int64(d)
+	for _, unit := range []struct {
+		name  string
+		ratio int64
+	}{{"Microsecond", 1000}, {"Millisecond", 1000}, {"Second", 1000}, {"Minute", 60}, {"Hour", 60}} {
+		if count%unit.ratio != 0 {
+			break
+		}
+		name, count = unit.name, count/unit.ratio
+	}
+	return fmt.Sprintf("%d * time.%s", count, name)
 }
 
 // constantOf is empty for a value that no untyped constant stands for.

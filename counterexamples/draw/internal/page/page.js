@@ -7,7 +7,7 @@ const picture = byId("rows").querySelector("svg");
 const arrows = [...picture.querySelectorAll("g[data-sent]")].map((group) => ({
   group, sent: Number(group.dataset.sent), ended: Number(group.dataset.ended),
 }));
-const rowShare = run.rowHeight / picture.viewBox.baseVal.height;
+const captions = byId("captions").children;
 const mostMessages = 200;
 const mostArrowsInFull = 60;
 
@@ -15,7 +15,15 @@ const mostArrowsInFull = 60;
 const turns = run.nodes.map(() => []);
 run.steps.forEach((step, i) => turns[step.lane].push(i + 1));
 
+// For each node, the names of the variables that change at some step.
+const changing = run.nodes.map((node, lane) => {
+  const first = new Map(node.vars.map((v) => [v.name, v.value]));
+  const later = turns[lane].flatMap((number) => run.steps[number - 1].after.vars);
+  return new Set(later.filter((v) => first.get(v.name) !== v.value).map((v) => v.name));
+});
+
 let now = 0;
+let addressTimer;
 
 // Strings become text nodes, so nothing from a trace is ever read as markup.
 function element(tag, className, ...children) {
@@ -25,8 +33,8 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function stateAt(lane, time) {
-  const turn = turns[lane].findLast((number) => number <= time);
+function stateAt(lane, step) {
+  const turn = turns[lane].findLast((number) => number <= step);
   return turn ? run.steps[turn - 1].after : run.nodes[lane];
 }
 
@@ -36,13 +44,28 @@ function variableView({ name, value, zero }, was) {
   return element("span", "changed", label, element("del", "", was ?? ""), " → ", element("ins", "", value));
 }
 
+function phaseView({ phase, status }) {
+  return element("span", "phase " + phase, status);
+}
+
 function nodeView(lane) {
   const state = stateAt(lane, now);
-  const before = new Map(stateAt(lane, now - 1).vars.map((v) => [v.name, v.value]));
-  const vars = element("div", "vars");
-  for (const v of state.vars) vars.append(variableView(v, before.get(v.name)));
-  const title = element("div", "", element("h3", "", state.name), element("span", "phase " + state.phase, state.phase));
-  return element("section", run.steps[now - 1]?.lane === lane ? "node current" : "node", title, vars);
+  const earlier = stateAt(lane, now - 1);
+  const title = element("div", "title", element("h3", "", state.name));
+  if (run.roles[lane]) title.append(element("span", "name", run.roles[lane]));
+  if (earlier.status !== state.status) {
+    title.append(element("span", "turn", element("del", "", earlier.status), " → ", phaseView(state)));
+  } else {
+    title.append(phaseView(state));
+  }
+  const before = new Map(earlier.vars.map((v) => [v.name, v.value]));
+  const shown = state.vars.filter((v) => byId("unfold").checked || changing[lane].has(v.name));
+  const view = element("section", "node", title);
+  for (const v of shown) view.append(variableView(v, before.get(v.name)));
+  if (state.waits) view.append(element("span", "waits", state.waits));
+  view.classList.toggle("current", run.steps[now - 1]?.lane === lane);
+  view.classList.toggle("folded", shown.length === 0);
+  return view;
 }
 
 function showMessages() {
@@ -54,28 +77,56 @@ function showMessages() {
   byId("messages").replaceChildren(...items);
 }
 
-function showDiagram() {
-  const percent = (rows) => `${100 * rows * rowShare}%`;
-  Object.assign(byId("cursor").style, { top: percent(now), height: percent(1) });
-  byId("future").style.top = now === last ? "100%" : percent(now + 1);
-  for (const { group, sent, ended } of arrows) group.classList.toggle("current", sent === now || ended === now);
-  const { scrollLeft } = byId("diagram");
-  byId("cursor").scrollIntoView({ block: "nearest" });
-  byId("diagram").scrollLeft = scrollLeft;
+// Returns the least change to a scroll position that brings from..to into a window of some size.
+function scrolledTo(position, size, from, to) {
+  return Math.min(Math.max(position, to - size), from);
 }
 
-function show(time) {
-  now = Math.max(0, Math.min(last, time));
+// The sender comes into view first, so that the step's own lane has the last word.
+function scrollToStep() {
+  const diagram = byId("diagram");
+  const height = diagram.clientHeight - byId("names").offsetHeight;
+  const width = diagram.clientWidth - byId("captions").offsetWidth;
+  const context = Math.min(height / 4, 100);
+  diagram.scrollTop = scrolledTo(diagram.scrollTop, height, run.tops[now] - context, run.tops[now + 1] + context);
+  const step = run.steps[now - 1];
+  if (!step) return;
+  let left = diagram.scrollLeft;
+  left = scrolledTo(left, width, run.lanes[step.from] - 30, run.lanes[step.from] + 30);
+  left = scrolledTo(left, width, step.left, step.right);
+  diagram.scrollLeft = scrolledTo(left, width, run.lanes[step.lane] - 30, run.lanes[step.lane] + 30);
+}
+
+function showDiagram() {
+  byId("cursor").style.top = `${run.tops[now]}px`;
+  byId("cursor").style.height = `${run.tops[now + 1] - run.tops[now]}px`;
+  byId("future").style.top = now === last ? "100%" : `${run.tops[now + 1]}px`;
+  byId("captions").querySelector(".chosen")?.classList.remove("chosen");
+  captions[now].classList.add("chosen");
+  for (const { group, sent, ended } of arrows) group.classList.toggle("current", sent === now || ended === now);
+  scrollToStep();
+}
+
+// Browsers limit how often a page may change its address, and a key that is held down goes past that.
+function showAddress() {
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(() => history.replaceState(null, "", `#${now}`), 150);
+}
+
+function show(number) {
+  now = Math.max(0, Math.min(last, number));
   const step = run.steps[now - 1] ?? { text: "", note: "" };
+  const at = step.time ? `, at ${step.time}` : "";
   const repeats = run.cycleStart && now >= run.cycleStart ? ", in the cycle that repeats for ever" : "";
-  byId("position").textContent = now ? `Step ${now} of ${last}${repeats}` : "Before the first step";
+  byId("position").textContent = now ? `Step ${now} of ${last}${at}${repeats}` : "Before the first step";
   byId("text").textContent = step.text;
   byId("note").textContent = step.note;
   byId("slider").value = now;
   byId("nodes").replaceChildren(...run.nodes.map((_, lane) => nodeView(lane)));
-  document.querySelector(".node.current")?.scrollIntoView({ block: "nearest" });
   showMessages();
+  document.querySelector(".node.current")?.scrollIntoView({ block: "nearest" });
   showDiagram();
+  showAddress();
 }
 
 const sameNode = () => turns[run.steps[now - 1]?.lane] ?? [];
@@ -103,13 +154,18 @@ addEventListener("keydown", (event) => {
 byId("back").addEventListener("click", () => show(back()));
 byId("forward").addEventListener("click", () => show(forward()));
 byId("slider").addEventListener("input", (event) => show(event.target.valueAsNumber));
-picture.addEventListener("click", (event) => {
-  const { top, height } = picture.getBoundingClientRect();
-  show(Math.floor((event.clientY - top) / (height * rowShare)));
-});
+byId("unfold").addEventListener("change", () => show(now));
+for (const part of [picture, byId("captions")]) {
+  part.addEventListener("click", (event) => {
+    const y = event.clientY - picture.getBoundingClientRect().top;
+    show(run.tops.findLastIndex((top) => top <= y));
+  });
+}
+addEventListener("resize", scrollToStep);
 
 // An address that ends in #7 opens at step 7.
 const showLinked = () => show(/^#\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : last);
 addEventListener("hashchange", showLinked);
 picture.classList.toggle("busy", arrows.length > mostArrowsInFull);
+byId("fold").hidden = run.nodes.every((node, lane) => node.vars.every((v) => changing[lane].has(v.name)));
 showLinked();

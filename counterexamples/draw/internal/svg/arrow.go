@@ -2,6 +2,7 @@ package svg
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/timeline"
 )
@@ -26,17 +27,19 @@ func (d *Diagram) pen(a timeline.Arrow) pen {
 }
 
 func (d *Diagram) arrow(c *canvas, a timeline.Arrow) {
-	from, to, p := point{d.x(a.From), y(a.Sent)}, point{d.x(a.To), y(a.Ended)}, d.pen(a)
+	from, to := point{d.X[a.From], d.Y[a.Sent]}, point{d.X[a.To], d.Y[a.Ended]}
+	p := d.pen(a)
 	if a.Sent == 0 {
 		c.dot(from, 2.5, p.color, p.color)
 	}
 	if !a.Arrives() { // it stops short of the lane
 		to.x += math.Copysign(16, from.x-to.x)
 	}
-	if a.Fate == timeline.Vanished {
-		to.y += RowHeight / 2
+	if a.Fate == timeline.Vanished || a.Fate == timeline.Cut {
+		to.y += rowHeight / 2
 	}
-	switch via := d.detour(a, from, to); {
+	via := d.bend(a, from, to)
+	switch {
 	case a.Arrives():
 		c.arrow(from, via, to.toward(via, 7), p, p.color)
 	case a.Fate == timeline.InFlight:
@@ -47,9 +50,9 @@ func (d *Diagram) arrow(c *canvas, a timeline.Arrow) {
 	}
 }
 
-// detour returns the point that an arrow bends toward, or from if it can go straight.
+// bend returns the point that an arrow bends toward, or from if it can go straight.
 // An arrow through another node's dot would seem to start or end there.
-func (d *Diagram) detour(a timeline.Arrow, from, to point) point {
+func (d *Diagram) bend(a timeline.Arrow, from, to point) point {
 	if !d.grazes(a, from, to, 0) {
 		return from
 	}
@@ -65,9 +68,11 @@ func (d *Diagram) detour(a timeline.Arrow, from, to point) point {
 func (d *Diagram) grazes(a timeline.Arrow, from, to point, sag float64) bool {
 	const clearance = 9
 	for lane := min(a.From, a.To) + 1; lane < max(a.From, a.To); lane++ {
-		part := (d.x(lane) - from.x) / (to.x - from.x)
+		part := (d.X[lane] - from.x) / (to.x - from.x)
 		height := from.y + float64(part*(to.y-from.y+float64(4*sag*(1-part))))
-		if time := int(height / RowHeight); time >= 1 && time < d.End() && d.Steps[time-1].Lane == lane && math.Abs(height-y(time)) < clearance {
+		below, _ := slices.BinarySearch(d.Tops, height)
+		row := below - 1
+		if row >= 1 && row < d.End() && d.Steps[row-1].Lane == lane && math.Abs(height-d.Y[row]) < clearance {
 			return true
 		}
 	}

@@ -8,23 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
+	"github.com/dmxcheck/dmxcheck/counterexamples/internal/words"
 )
-
-// The colours. Those of messages leave amber and red to the phases.
-const (
-	ink    = "#1f2933"
-	muted  = "#66717e"
-	faint  = "#b9c1ca"
-	amber  = "#f5b942"
-	red    = "#d6332b"
-	paper  = "#ffffff"
-	stripe = "#f6f8fa"
-	tint   = "#eef0fd"
-	indigo = "#4c51bf"
-)
-
-var messageColors = []string{"#1769c2", "#0f8558", "#8a3fc4", "#a85d10", "#c2308a", "#0b8496", "#667a0f"}
 
 type point struct{ x, y float64 }
 
@@ -118,12 +103,20 @@ func (c *canvas) box(corner point, width, height, radius float64, fill string) {
 }
 
 func (c *canvas) dot(at point, radius float64, fill, rim string) {
-	c.printf(`<circle cx="%s" cy="%s" r="%g" fill="%s" %v/>`, number(at.x), number(at.y), radius, fill, pen{color: rim, width: 1.5})
+	c.printf(`<circle cx="%s" cy="%s" r="%g" fill="%s" %v/>`,
+		number(at.x), number(at.y), radius, fill, pen{color: rim, width: 1.5})
 }
 
 func (c *canvas) cross(at point, arm float64) {
 	c.printf(`<path d="M%v L%v M%v L%v" %v stroke-linecap="round"/>`,
 		at.plus(-arm, -arm), at.plus(arm, arm), at.plus(-arm, arm), at.plus(arm, -arm), pen{color: red, width: 2.5})
+}
+
+// shifted draws lower down.
+func (c *canvas) shifted(by float64, draw func(*canvas)) {
+	c.printf(`<g transform="translate(0 %s)">`, number(by))
+	draw(c)
+	c.printf(`</g>`)
 }
 
 // curve bends toward via. It is straight if via is from.
@@ -139,7 +132,8 @@ func (c *canvas) arrow(from, via, tip point, p pen, fill string) {
 	base := tip.toward(via, 8)
 	dx, dy := (tip.y-base.y)*3/8, (base.x-tip.x)*3/8
 	c.curve(from, via, base, p)
-	c.printf(`<path d="M%v L%v L%vZ" fill="%s" stroke="%s"/>`, tip, base.plus(dx, dy), base.plus(-dx, -dy), fill, p.color)
+	c.printf(`<path d="M%v L%v L%vZ" fill="%s" stroke="%s"/>`,
+		tip, base.plus(dx, dy), base.plus(-dx, -dy), fill, p.color)
 }
 
 // text is the one way for words to get into a picture. They are centred on at.y.
@@ -157,7 +151,7 @@ func (c *canvas) text(at point, f font, text string) {
 
 // image wraps what was drawn, and names it for those who cannot see it.
 func (c *canvas) image(name string, width, height float64) string {
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]s" height="%[2]s" viewBox="0 0 %[1]s %[2]s" `+
-		`font-family="Helvetica, Arial, sans-serif" role="img" aria-label="%s">`+"\n%s</svg>\n",
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]s" height="%[2]s" `+
+		`viewBox="0 0 %[1]s %[2]s" font-family="Helvetica, Arial, sans-serif" role="img" aria-label="%s">`+"\n%s</svg>\n",
 		number(width), number(height), html.EscapeString(name), c.String())
 }

@@ -11,6 +11,8 @@ const legendLine = 22
 
 // Poster is the whole picture: heading, diagram, legend and explanation.
 func (d *Diagram) Poster() string {
+	const leastWidth = 440 // for the words above and below
+	d.Width = max(d.Width, leastWidth)
 	var c canvas
 	top := 14.0
 	paragraph := func(f font, text string) {
@@ -20,15 +22,13 @@ func (d *Diagram) Poster() string {
 		}
 	}
 	part := func(height float64, draw func(*canvas)) {
-		c.printf(`<g transform="translate(0 %s)">`, number(top))
-		draw(&c)
-		c.printf(`</g>`)
+		c.shifted(top, draw)
 		top += height
 	}
 	paragraph(font{size: 20, color: ink, bold: true}, d.Heading)
 	paragraph(font{size: 13, color: muted}, d.Assumptions)
 	top += 4
-	part(namesHeight, d.names)
+	part(d.namesHeight, d.names)
 	part(d.bodyHeight, d.body)
 	top += d.legend(&c, top) + 6
 	for _, sentence := range d.Explanation {
@@ -42,18 +42,38 @@ func (d *Diagram) Poster() string {
 	return sheet.image(d.Heading, d.Width, top+12)
 }
 
-// Legend is the image that explains the marks of Body.
-func (d *Diagram) Legend() string {
-	var c canvas
-	height := d.legend(&c, 0)
-	return c.image("legend", d.Width, height)
+// Legend has a small image for each mark of Body that needs explaining.
+func (d *Diagram) Legend() (images []string) {
+	for _, k := range d.keys() {
+		var c canvas
+		k.draw(&c, point{0, legendLine / 2})
+		images = append(images, c.image(k.name, k.width(), legendLine))
+	}
+	return images
 }
 
 // A key is one mark of the legend: a stretch of lane, or an arrow.
 type key struct {
-	name    string
-	pen     pen
-	crossed bool
+	name            string
+	pen             pen
+	crossed, looped bool
+}
+
+// sample is the length of a key's line.
+const sample = 26
+
+func (k key) width() float64 { return sample + 6 + noteFont.width(k.name) }
+
+func (k key) draw(c *canvas, at point) {
+	if k.looped {
+		c.loop(at.plus(0, -6), false)
+	} else {
+		c.line(at, at.plus(sample, 0), k.pen)
+	}
+	if k.crossed {
+		c.cross(at.plus(sample-4, 0), 4)
+	}
+	c.text(at.plus(sample+6, 0), noteFont, k.name)
 }
 
 // keys lists only what the diagram has.
@@ -63,11 +83,24 @@ func (d *Diagram) keys() (keys []key) {
 			keys = append(keys, k)
 		}
 	}
-	for phase := model.Waiting; phase <= model.Down; phase++ {
-		for _, lane := range d.Lanes {
-			if slices.ContainsFunc(lane.Spans, func(s timeline.Span) bool { return s.Phase == phase }) {
-				add(key{name: phase.String(), pen: phasePens[phase]})
+	for _, lane := range d.Lanes {
+		for _, span := range lane.Spans {
+			if span.Shared && span.Phase == model.Critical {
+				add(key{name: "critical, shared", pen: spanPen(span)})
+			} else if span.Phase != model.Idle {
+				add(key{name: span.Phase.String(), pen: spanPen(span)})
 			}
+			if span.Cut {
+				add(key{name: "cut off", pen: pen{cutPen.color, 14, cutPen.dashes}})
+			}
+		}
+	}
+	for _, step := range d.Steps {
+		if step.ToSelf != nil {
+			add(key{name: "sends to itself", looped: true})
+		}
+		if step.Countdown != nil {
+			add(key{name: "a timer runs", pen: countdownPen})
 		}
 	}
 	for _, arrows := range d.Arrows {
@@ -80,7 +113,7 @@ func (d *Diagram) keys() (keys []key) {
 			case a.Fate == timeline.InFlight:
 				add(key{name: "still in flight", pen: pen{muted, 1, inFlightDashes}})
 			case !a.Arrives():
-				add(key{name: "lost, or its receiver is down", pen: pen{muted, 1.5, ""}, crossed: true})
+				add(key{name: "never arrives", pen: pen{muted, 1.5, ""}, crossed: true})
 			}
 		}
 	}
@@ -88,18 +121,13 @@ func (d *Diagram) keys() (keys []key) {
 }
 
 func (d *Diagram) legend(c *canvas, top float64) (height float64) {
-	const sample = 26
 	at := point{margin, top + legendLine/2}
 	for _, k := range d.keys() {
-		width := sample + 6 + noteFont.width(k.name)
-		if at.x+width > d.Width-margin {
+		if at.x+k.width() > d.Width-margin {
 			at = point{margin, at.y + legendLine}
 		}
-		if c.line(at, at.plus(sample, 0), k.pen); k.crossed {
-			c.cross(at.plus(sample-4, 0), 4)
-		}
-		c.text(at.plus(sample+6, 0), noteFont, k.name)
-		at.x += width + 18
+		k.draw(c, at)
+		at.x += k.width() + 18
 	}
 	return at.y + legendLine/2 - top
 }

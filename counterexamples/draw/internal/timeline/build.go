@@ -1,12 +1,13 @@
 package timeline
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
-	"github.com/dmxcheck/dmxcheck/counterexamples/draw/internal/words"
+	"github.com/dmxcheck/dmxcheck/counterexamples/internal/words"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -14,11 +15,18 @@ import (
 // longestLabel keeps a long message that is duplicated often from blowing up a picture.
 const longestLabel = 80
 
-// Of lays out a valid trace.
-func Of(t *counterexamples.Trace) *Timeline {
+// Of lays out a valid trace. A title replaces its heading. It fails if a chosen variable does not exist.
+func Of(t *counterexamples.Trace, title string, variables []string) (*Timeline, error) {
+	chosen, err := choose(t, variables)
+	if err != nil {
+		return nil, err
+	}
 	b := builder{
-		Timeline: &Timeline{Heading: t.Heading(), Assumptions: t.Assumptions(), Arrows: make([][]Arrow, len(t.Steps)+2)},
-		lanes:    map[model.Node]int{},
+		Timeline: &Timeline{
+			Heading: cmp.Or(printable.Line(title), t.Heading()), Assumptions: t.Assumptions(),
+			Arrows: make([][]Arrow, len(t.Steps)+2),
+		},
+		trace: t, chosen: chosen, inFlight: map[int]Arrow{},
 	}
 	for _, line := range t.Explanation {
 		b.Explanation = append(b.Explanation, printable.Line(line))
@@ -26,32 +34,64 @@ func Of(t *counterexamples.Trace) *Timeline {
 	if t.Cycle > 0 {
 		b.CycleStart = len(t.Steps) - t.Cycle + 1
 	}
-	for i, node := range t.Nodes {
-		b.lanes[node.Node] = i
-		b.inboxes = append(b.inboxes, map[int]Arrow{})
-		b.Lanes = append(b.Lanes, Lane{node.Node.String(), []Span{{Phase: named(node.Phase, model.Down), To: len(t.Steps) + 1}}})
+	for _, node := range t.Nodes {
+		b.addLane(node)
 	}
 	b.send(t.Sends, 0)
-	for i, note := range t.Notes() {
-		b.take(t.Steps[i], note)
+	for i, effect := range t.Effects() {
+		b.take(t.Steps[i], effect)
 	}
-	for lane := range b.Lanes {
-		b.emptyInbox(lane, InFlight, b.End())
+	for _, id := range slices.Sorted(maps.Keys(b.inFlight)) {
+		b.finish(b.inFlight[id], InFlight, b.End())
 	}
-	return b.Timeline
+	return b.Timeline, nil
 }
 
 type builder struct {
 	*Timeline
-	lanes   map[model.Node]int
-	inboxes []map[int]Arrow // what is in flight, by lane and message ID
+	trace    *counterexamples.Trace
+	chosen   choice
+	inFlight map[int]Arrow // by ID
+	// armed has, for each lane, the latest start of each timer that has a duration.
+	armed []map[string]Countdown
 }
 
-func (b *builder) take(taken counterexamples.Step, note string) {
-	now, lane := len(b.Steps)+1, b.lanes[taken.Node]
+func (b *builder) addLane(node counterexamples.NodeState) {
+	first := spanOf(node, 0)
+	first.To = len(b.trace.Steps) + 1
+	b.Lanes = append(b.Lanes, Lane{
+		Name: node.Node.String(), Role: words.Clip(printable.Line(node.Role), longestLabel),
+		Spans: []Span{first}, Variables: b.chosen.atStart(node),
+	})
+	b.armed = append(b.armed, map[string]Countdown{})
+	b.arm(node, 0)
+}
+
+func spanOf(node counterexamples.NodeState, from int) Span {
+	phase := model.Down
+	for phase > model.Idle && !node.Is(phase) {
+		phase--
+	}
+	return Span{Phase: phase, Shared: node.Shared, Cut: node.Cut, From: from}
+}
+
+func (b *builder) take(taken counterexamples.Step, effect counterexamples.Effect) {
+	now, lane := len(b.Steps)+1, b.trace.Index(taken.Node)
 	step := Step{
-		Number: now, Lane: lane, Kind: named(taken.Kind, model.FalseAlarm), Text: printable.Line(taken.Text), Note: note,
-		Before: b.Lanes[lane].Last(), After: named(taken.After.Phase, model.Down), Failed: taken.Failed,
+		Number: now, Lane: lane, Kind: taken.Event(), Text: printable.Line(taken.Text), Actions: effect.Actions,
+		Before: b.Lanes[lane].Last().Phase, Failed: taken.Failed, SteppedDown: taken.SteppedDown, GaveUp: taken.GaveUp,
+		Variables: b.chosen.changed(effect.Before, taken.After),
+	}
+	if b.trace.Timed {
+		step.Time = taken.At.String()
+	}
+	for _, text := range taken.ToSelf {
+		step.ToSelf = append(step.ToSelf, words.Clip(printable.Line(text), longestLabel))
+	}
+	if b.chosen == nil {
+		for _, change := range effect.Changes {
+			step.Changes = append(step.Changes, change.String())
+		}
 	}
 	if taken.Message != 0 {
 		b.consume(step, taken.Message)
@@ -59,70 +99,82 @@ func (b *builder) take(taken counterexamples.Step, note string) {
 		step.Deed = strings.TrimPrefix(step.Text, b.Lanes[lane].Name+" ")
 	}
 	if step.Kind == model.Request && taken.Peer != 0 {
-		b.finish(Arrow{From: b.lanes[taken.Peer], To: lane, Text: "prompt", Cargo: Prompt, Sent: now}, Delivered, now)
+		prompt := Arrow{From: b.trace.Index(taken.Peer), To: lane, Text: "prompt", Cargo: Prompt, Sent: now}
+		b.finish(prompt, Delivered, now)
 	}
-	if step.After != step.Before {
-		spans := &b.Lanes[lane].Spans
-		last := &(*spans)[len(*spans)-1]
-		next := Span{step.After, now, last.To}
-		last.To = now
-		*spans = append(*spans, next)
+	if countdown, ok := b.armed[lane][taken.Timer]; ok && step.Kind == model.Timer {
+		step.Countdown = &countdown
 	}
-	if step.After == model.Down {
-		b.emptyInbox(lane, Vanished, now)
-	}
+	b.arm(taken.After, now)
+	step.After = b.extend(&b.Lanes[lane], spanOf(taken.After, now))
 	b.send(taken.Sends, now)
+	for _, m := range effect.Vanished {
+		b.vanish(m.ID, now)
+	}
 	b.Steps = append(b.Steps, step)
 }
 
+func (b *builder) arm(node counterexamples.NodeState, now int) {
+	armed := b.armed[b.trace.Index(node.Node)]
+	for _, timer := range node.Armed {
+		delete(armed, timer.Name)
+		if !timer.For.IsZero() {
+			armed[timer.Name] = Countdown{Armed: now, For: timer.For.String()}
+		}
+	}
+}
+
+// extend starts the span, unless the lane already looks that way, and returns its phase.
+func (b *builder) extend(lane *Lane, next Span) model.Phase {
+	last := &lane.Spans[len(lane.Spans)-1]
+	if last.Phase != next.Phase || last.Shared != next.Shared || last.Cut != next.Cut {
+		next.To, last.To = last.To, next.From
+		lane.Spans = append(lane.Spans, next)
+	}
+	return next.Phase
+}
+
 func (b *builder) consume(step Step, id int) {
-	arrow, fate := b.inboxes[step.Lane][id], Delivered
 	switch step.Kind {
 	case model.Drop:
-		fate = Lost
+		b.finish(b.inFlight[id], Lost, step.Number)
 	case model.Duplicate:
-		fate = Duplicated
-	}
-	if b.finish(arrow, fate, step.Number); fate != Duplicated {
-		delete(b.inboxes[step.Lane], id)
+		b.finish(b.inFlight[id], Duplicated, step.Number)
+	default:
+		b.finish(b.inFlight[id], Delivered, step.Number)
 	}
 }
 
 func (b *builder) send(messages []counterexamples.Message, now int) {
 	for _, m := range messages {
-		arrow := Arrow{From: b.lanes[m.From], To: b.lanes[m.To], Text: words.Clip(printable.Line(m.Text), longestLabel), Sent: now}
+		arrow := Arrow{
+			ID: m.ID, From: b.trace.Index(m.From), To: b.trace.Index(m.To), Sent: now,
+			Text: words.Clip(printable.Line(m.Text), longestLabel),
+		}
 		if m.Notice {
 			arrow.Cargo, arrow.Text = Notice, m.From.String()+" is down"
 		}
-		if b.Lanes[arrow.To].Last() == model.Down {
-			b.finish(arrow, Vanished, now)
-		} else {
-			b.inboxes[arrow.To][m.ID] = arrow
-		}
+		b.inFlight[m.ID] = arrow
 	}
 }
 
-func (b *builder) emptyInbox(lane int, fate Fate, now int) {
-	for _, id := range slices.Sorted(maps.Keys(b.inboxes[lane])) {
-		b.finish(b.inboxes[lane][id], fate, now)
+// vanish leaves out a notice: no node sent it, and none misses it.
+func (b *builder) vanish(id, now int) {
+	arrow := b.inFlight[id]
+	switch {
+	case arrow.Cargo == Notice:
+		delete(b.inFlight, id)
+	case b.Lanes[arrow.To].Last().Phase == model.Down:
+		b.finish(arrow, Vanished, now)
+	default:
+		b.finish(arrow, Cut, now)
 	}
-	b.inboxes[lane] = map[int]Arrow{}
 }
 
-// finish leaves out a notice that vanishes: no node sent it, and none misses it.
 func (b *builder) finish(arrow Arrow, fate Fate, now int) {
-	if arrow.Fate, arrow.Ended = fate, now; arrow.Cargo != Notice || fate != Vanished {
-		b.Arrows[now] = append(b.Arrows[now], arrow)
+	arrow.Fate, arrow.Ended = fate, now
+	b.Arrows[now] = append(b.Arrows[now], arrow)
+	if fate != Duplicated {
+		delete(b.inFlight, arrow.ID)
 	}
-}
-
-// named returns the phase or kind, up to last, that has a name.
-func named[T interface {
-	~uint8
-	String() string
-}](name string, last T) T {
-	for last > 0 && last.String() != name {
-		last--
-	}
-	return last
 }

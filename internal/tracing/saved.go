@@ -1,0 +1,88 @@
+package tracing
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/find"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
+)
+
+// SystemOf returns today's code under the trace's options and settings, with the rule
+// for its Find, if it has one.
+func SystemOf(ctx context.Context, t *counterexamples.Trace, p system.Protocol) (sys *system.System, err error) {
+	p = p.WithoutOptions()
+	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
+		p, err = p.WithOption(name, t.Options[name])
+		if err != nil {
+			return nil, err
+		}
+	}
+	settings := t.Settings
+	if !p.About().Timed && settings.Timing == (model.Timing{Delay: model.Forever}) {
+		settings.Timing = model.Timing{} // it only spelt out the defaults
+	}
+	sys, err = system.New(p, settings)
+	if err != nil || t.Find == "" {
+		return sys, err
+	}
+	sys, _, err = find.Add(ctx, sys, t.Find)
+	if err != nil {
+		return nil, fmt.Errorf("the trace's expression: %w", err)
+	}
+	return sys, nil
+}
+
+// Judges returns what a replay of the trace is judged by: its own property first,
+// and then those checked by default, so that a fix cannot trade one bug for another.
+// Many a sound lock does not promise fifo, so that is left out, unless the trace is
+// about it or about nothing. The protocol is that of [SystemOf].
+func Judges(t *counterexamples.Trace, p system.Protocol) ([]properties.Property, error) {
+	defaults, err := properties.Select(p)
+	if err != nil || t.Property == "" {
+		return defaults, err
+	}
+	var names []string
+	if t.Property != counterexamples.Mistake {
+		names = append(names, t.Property)
+	} else if t.Checking != "" {
+		names = append(names, t.Checking)
+	}
+	for _, property := range defaults {
+		if !property.KnowsPrompts() {
+			names = append(names, property.Name)
+		}
+	}
+	return properties.Select(p, names...)
+}
+
+// Repeats reports whether a rerun has a saved trace's settings, property, steps and states. It leaves
+// out what a file of an earlier format does not have.
+func Repeats(rerun, saved *counterexamples.Trace) bool {
+	return reflect.DeepEqual(essence(rerun), essence(saved))
+}
+
+func essence(t *counterexamples.Trace) counterexamples.Trace {
+	kept := counterexamples.Trace{
+		Protocol: t.Protocol, Package: t.Package, Settings: t.Settings, Bounds: t.Bounds,
+		Property: t.Property, Find: t.Find, Sends: t.Sends, Cycle: t.Cycle,
+	}
+	if len(t.Options) > 0 {
+		kept.Options = t.Options
+	}
+	for _, step := range t.Steps {
+		step.Timer, step.ToSelf = "", nil
+		step.After.Waits = ""
+		if !t.Timed {
+			step.After.Armed = nil
+		}
+		kept.Steps = append(kept.Steps, step)
+	}
+	return kept
+}
