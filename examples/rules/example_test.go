@@ -66,12 +66,15 @@ func Example_scenario() {
 	// defers-inside violated in 5 steps (shortest)
 	// ricart-agrawala, N=2, 1 round, unordered network, no faults
 	//
-	//   1  P1 requests             # sends REQUEST ts=1 to P2
-	//   2  P2 requests             # sends REQUEST ts=1 to P1
+	//   1  P1 requests             # sends REQUEST ts=1 to P2; mine=(1,P1)
+	//   2  P2 requests             # sends REQUEST ts=1 to P1; mine=(1,P2)
 	//   3  P2 <- P1  REQUEST ts=1  # sends REPLY to P1
-	//   4  P1 <- P2  REPLY         # enters
+	//   4  P1 <- P2  REPLY         # enters; replied={P2}
 	//   5  P1 <- P2  REQUEST ts=1  # deferred={P2}
 	//
 	// This breaks the rule that no node defers a request while it is inside.
 	// In step 5, P1's deferred goes from {} to {P2}.
+	//
+	//   P1  critical  mine=(1,P1)  replied={P2}  deferred={P2}
+	//   P2  waiting   mine=(1,P2)
 }
