@@ -22,11 +22,15 @@ import (
 type prover struct {
 	*plan
 	group *group
-	ctx   context.Context
-	sys   *system.System
-	meter *limits.Meter
+	// ctx ends searches, and pauses them between turns. unpaused only ends them.
+	ctx, unpaused context.Context
+	rival         *rival
+	sys           *system.System
+	meter         *limits.Meter
 	// budget, unless 0, is how many states each proof may visit.
 	budget int64
+	// pairBudget is what proofs by pairs may spend so far.
+	pairBudget int64
 
 	findings []finding
 	entered  bool
@@ -41,11 +45,13 @@ func (g *group) attempt(
 ) ([]finding, error) {
 	// A guard may abandon this and call it again, so it changes only its own copy.
 	run := func(ctx context.Context) (*prover, error) {
-		ctx = g.turn.Pausing(ctx)
 		p := &prover{
-			plan: g.plan, group: g, ctx: ctx, sys: sys, meter: limits.NewMeter(ctx, g.maxMemory),
-			budget: budget, findings: slices.Clone(known),
+			plan: g.plan, group: g, ctx: g.turn.Pausing(ctx), unpaused: ctx, sys: sys,
+			budget: budget, pairBudget: firstPairBudget, findings: slices.Clone(known),
 		}
+		p.rival = &rival{Context: p.ctx, prover: p}
+		p.meter = limits.NewMeter(p.rival, g.maxMemory)
+		p.rival.watch(nil)
 		defer p.closeEngine()
 		for _, job := range jobs {
 			if err := job(p); err != nil {
@@ -121,6 +127,23 @@ func (p *prover) search(purpose string, watch engine.Watch, run search, q engine
 		return again, err
 	}
 	return o, nil
+}
+
+// race is [prover.search] for a proof, which one by pairs may overtake. It reports whether
+// that happened; the goals then have their verdicts.
+func (p *prover) race(
+	purpose string, watch engine.Watch, run search, q engine.Query,
+) (o engine.Outcome, overtaken bool, err error) {
+	if q.Budget == 0 {
+		p.rival.watch(q.Goals)
+	}
+	o, err = p.search(purpose, watch, run, q)
+	p.rival.watch(nil)
+	if err != nil || len(o.Found) > 0 || !errors.Is(o.Stopped, errProvedByPairs) {
+		return o, false, err
+	}
+	p.tryPairs()
+	return o, true, nil
 }
 
 // announce tells progress reports what is under way.

@@ -28,8 +28,8 @@ func (r *Report) notes() (notes []string) {
 
 var methodWords = map[Method]string{
 	EveryState: "by a search of every state",
-	Reduced:    "by a search that skips states which cannot change the verdict",
-	Pairs:      "by pairs of nodes (the states counted are those of single nodes)",
+	Reduced:    "by a reduced search",
+	Pairs:      "by pairs of nodes",
 }
 
 // proofNotes say for which rounds, and how, each property was proved.

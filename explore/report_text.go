@@ -68,13 +68,15 @@ func (r *Report) writeVerdicts(w io.Writer) {
 	}
 	fmt.Fprintf(table, "property\tverdict\trounds\t%s\tclaim\n", unit)
 	for _, result := range r.Results {
-		effort := result.States
+		effort := humanize.Comma(result.States)
 		if r.Sample != nil {
-			effort = result.Runs
+			effort = humanize.Comma(result.Runs)
+		} else if result.Method == Pairs {
+			effort = "-" // it visits no state of the whole system
 		}
 		rounds, _ := result.Rounds.MarshalText()
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n",
-			printable.Line(result.Property), result.Verdict, rounds, humanize.Comma(effort), printable.Line(result.claim()))
+			printable.Line(result.Property), result.Verdict, rounds, effort, printable.Line(result.claim()))
 	}
 	table.Flush()
 }
@@ -107,13 +109,14 @@ func (r *Report) writeReachability(w io.Writer) {
 	fmt.Fprintf(w, "%s\n%s\n", printable.Line(result.find), answer)
 }
 
-// bound puts the rounds in words.
-func (r Result) bound() string {
-	if slices.Equal(r.Rounds, model.Rounds{model.Unbounded}) {
+func boundInWords(rounds model.Rounds) string {
+	if slices.Equal(rounds, model.Rounds{model.Unbounded}) {
 		return "any number of requests"
 	}
-	return r.Rounds.String()
+	return rounds.String()
 }
+
+func (r Result) bound() string { return boundInWords(r.Rounds) }
 
 // Evidence says in a few words what the verdict rests on, such as "proved by a
 // complete search of 4,522 states".

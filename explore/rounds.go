@@ -37,10 +37,33 @@ func mayImprove(f finding) bool {
 // lookBeyond tries any number of requests, and then random runs of several rounds.
 // Many bugs need a second or third request, and starvation an endless stream.
 func (g *group) lookBeyond(ctx context.Context) error {
+	g.tryUnboundedPairs(ctx, firstPairBudget)
 	if err := g.tryUnbounded(ctx); err != nil {
 		return err
 	}
 	return g.tryRandomRuns(ctx)
+}
+
+func (g *group) tryUnboundedPairs(ctx context.Context, budget int64) {
+	proofs := slices.DeleteFunc(slices.Clone(g.pairProofs), func(proof *pairProof) bool { return !proof.sys.Unbounded() })
+	g.adoptByPairs(ctx, proofs, g.goals(mayImprove), budget)
+}
+
+func (g *group) adoptByPairs(ctx context.Context, proofs []*pairProof, goals []properties.Property, budget int64) {
+	for _, f := range g.byPairs(ctx, proofs, goals, budget) {
+		g.adopt(f)
+	}
+	g.noteEnd(ctx, goals)
+}
+
+// noteEnd follows work that has no verdict in which to say that it was cut short.
+func (g *group) noteEnd(ctx context.Context, goals []properties.Property) {
+	if ctx.Err() == nil {
+		return
+	}
+	for _, goal := range goals {
+		g.adopt(finding{Result: g.stoppedBy(ctx.Err()), goal: goal, interrupted: true})
+	}
 }
 
 func (g *group) tryUnbounded(ctx context.Context) error {
@@ -83,11 +106,7 @@ func (g *group) tryRandomRuns(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if ctx.Err() != nil {
-		for _, goal := range goals {
-			g.adopt(finding{Result: g.stoppedBy(ctx.Err()), goal: goal, interrupted: true})
-		}
-	}
+	g.noteEnd(ctx, goals)
 	findings = slices.DeleteFunc(findings, func(f finding) bool { return f.Trace == nil })
 	sameRounds := func(a, b finding) bool { return roundsUsed(a.Trace) == roundsUsed(b.Trace) }
 	for _, alike := range prose.Group(findings, sameRounds) {
@@ -141,16 +160,29 @@ func (g *group) proveAndDeepen(ctx context.Context) error {
 	if err := g.prove(ctx); err != nil {
 		return err
 	}
+	g.tryUnboundedPairs(ctx, min(max(4*g.leastStates, firstPairBudget), unboundedPairBudget))
 	for rounds := 2; rounds <= deepestRounds; rounds++ {
-		// More rounds have more states, so a proof that was over the budget is the last.
-		goals := g.goals(func(f finding) bool {
-			return f.Verdict == Holds && f.Rounds[0] == rounds-1 && f.States <= roundsBudget
-		})
-		if err := g.tryRounds(ctx, rounds, goals...); err != nil {
+		if err := g.deepen(ctx, rounds); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// deepen tries one round more for what holds so far. More rounds have more states, so
+// a method that could not prove the last, or was over its budget there, is not tried again.
+func (g *group) deepen(ctx context.Context, rounds int) error {
+	holdsSoFar := func(f finding) bool { return f.Verdict == Holds && f.Rounds[0] == rounds-1 }
+	goals := g.goals(holdsSoFar, func(f finding) bool { return f.Method == Pairs || rounds == 2 })
+	if len(goals) > 0 && !g.noReduce {
+		proof, err := newPairProof(g.sys, model.Rounds{rounds}, goals)
+		if err != nil {
+			return err
+		}
+		g.adoptByPairs(ctx, []*pairProof{proof}, goals, roundsPairBudget)
+	}
+	goals = g.goals(holdsSoFar, func(f finding) bool { return f.Method != Pairs && f.States <= roundsBudget })
+	return g.tryRounds(ctx, rounds, goals...)
 }
 
 func (g *group) tryRounds(ctx context.Context, rounds int, goals ...properties.Property) error {

@@ -83,3 +83,31 @@ func TestNoRequestersAreNotAllOfThem(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPairsProveWhatNoSearchCould(t *testing.T) {
+	for _, rounds := range []Option{Rounds(), Rounds(2)} {
+		report := run(t, "-proto ricart-agrawala -n 6", rounds)
+		for _, r := range report.Results {
+			if r.Verdict != Holds || r.Method != Pairs || r.Rounds[0] != model.Unbounded || r.Views == 0 {
+				t.Errorf("got %+v", r)
+			}
+		}
+		if !report.Entered {
+			t.Error("the proof is taken for an empty one")
+		}
+	}
+}
+
+func TestPairsLeaveViolationsToTheSearch(t *testing.T) {
+	report := run(t, "-proto voting -n 3 -rounds 2", noGlance)
+	mutex, deadlock := report.Result("mutex"), report.Result("deadlock")
+	if mutex.Method != Pairs || mutex.Rounds[0] != 2 || len(deadlock.Trace.Steps) != 9 || !deadlock.Trace.Shortest {
+		t.Errorf("got %+v and %+v", mutex, deadlock)
+	}
+}
+
+func TestAnUnreducedCheckVisitsEveryState(t *testing.T) {
+	if r := run(t, "-proto ricart-agrawala -n 3", noGlance, Unreduced()).Results[0]; r.Method != EveryState || r.States != 4522 {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -90,9 +90,18 @@ func (p *prover) glance() error {
 
 // prove gives every open property a verdict.
 func (p *prover) prove() error {
+	p.tryPairs()
 	if err := p.scout(); err != nil {
 		return err
 	}
+	if err := p.proveBySearch(); err != nil {
+		return err
+	}
+	p.concludeByPairs()
+	return nil
+}
+
+func (p *prover) proveBySearch() error {
 	goals := p.open()
 	if len(goals) == 0 {
 		return nil
@@ -139,14 +148,15 @@ func (p *prover) nearest(q engine.Query) (engine.Outcome, error) {
 // violation, and starts again without its property.
 func (p *prover) settle(fast search) error {
 	for goals := p.open(); len(goals) > 0; goals = p.open() {
-		o, err := p.search("proving", watchFor(goals), fast, p.proof(goals))
-		if err != nil {
+		o, overtaken, err := p.race("proving", watchFor(goals), fast, p.proof(goals))
+		if err != nil || overtaken {
 			return err
 		}
 		if len(o.Found) > 0 {
 			if err := p.locate(met(goals, o), fast, o); err != nil {
 				return err
 			}
+			p.tryPairs()
 			continue
 		}
 		for _, goal := range goals {
@@ -176,7 +186,7 @@ func met(goals []properties.Property, o engine.Outcome) []properties.Property {
 func (p *prover) proved(goal properties.Property, o engine.Outcome) (err error) {
 	if goal.Observes.Has(properties.Cycles) && !p.engine.Acyclic() {
 		o, err = p.lasso(goal, p.proof(nil), 0)
-		if err != nil || len(o.Found) > 0 {
+		if err != nil || p.finding(goal).Verdict != "" {
 			return err
 		}
 		if !o.Complete {
@@ -213,7 +223,7 @@ func (p *prover) atMost(states int64) int64 {
 func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (engine.Outcome, error) {
 	q.Goals = []properties.Property{goal}
 	lasso := func(e *engine.Engine, q engine.Query) engine.Outcome { return e.Lasso(q, limit) }
-	o, err := p.search("looking for cycles that violate", engine.Plain, lasso, q)
+	o, _, err := p.race("looking for cycles that violate", engine.Plain, lasso, q)
 	if run := o.Found[goal.Name]; err == nil && run != nil {
 		err = p.violated(goal, *run)
 	}
@@ -223,16 +233,16 @@ func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (eng
 // proveByStamps tries the cheap proof of fifo: that nodes enter in the order of their
 // timestamps. If they do not, the property stays open.
 func (p *prover) proveByStamps(goal properties.Property) error {
-	if !stampsKeepOrder(p.sys) {
+	if !p.sys.StampsKeepOrder() {
 		return nil
 	}
 	watch, fast := engine.Stamps, (*engine.Engine).Sweep
 	if p.mayReduce(p.sys) && !p.sys.Protocol().IsPrompter() {
 		watch, fast = engine.LooseStamps, (*engine.Engine).Reduced
 	}
-	o, err := p.search("proving", watch, fast, p.proof([]properties.Property{goal}))
+	o, overtaken, err := p.race("proving", watch, fast, p.proof([]properties.Property{goal}))
 	switch {
-	case err != nil:
+	case err != nil || overtaken:
 		return err
 	case o.Complete:
 		p.holds(goal, o)
@@ -240,11 +250,4 @@ func (p *prover) proveByStamps(goal properties.Property) error {
 		p.incomplete(goal, o)
 	}
 	return nil
-}
-
-// stampsKeepOrder reports whether a request that happens before another always has
-// the smaller timestamp. A restart sets a clock back, and notices carry none.
-func stampsKeepOrder(sys *system.System) bool {
-	about, faults := sys.About(), sys.Settings().Faults
-	return about.Clocked && faults.Restarts == 0 && (!about.Detector || faults.Crashes+faults.Leaves == 0)
 }
