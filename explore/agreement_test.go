@@ -15,7 +15,15 @@ import (
 )
 
 // noGlance makes even a small system go through the searches meant for large ones.
-func noGlance(p *plan) { p.glanceStates = 1 }
+func noGlance(p *plan) {
+	p.glanceStates = 1
+	p.searchOnly = true
+}
+
+// shortcutsFirst leaves even a small system to random runs and the proof by pairs.
+func shortcutsFirst(p *plan) { p.glanceStates = 1 }
+
+func searchOnly(p *plan) { p.searchOnly = true }
 
 // agree holds every way of checking a property to the reference explorer.
 func agree(t rapid.TB, sys *system.System, property properties.Property, g *reference.Graph) {
@@ -27,7 +35,7 @@ func agree(t rapid.TB, sys *system.System, property properties.Property, g *refe
 		}
 	}
 	var first *Result
-	for _, options := range [][]Option{{Workers(1)}, {Workers(3), noGlance}, {Workers(2), noGlance, Unreduced()}} {
+	for _, options := range [][]Option{{Workers(1)}, {Workers(3), noGlance}, {Workers(2), noGlance, Unreduced()}, {shortcutsFirst}} {
 		report, err := Run(context.Background(), sys.Protocol(), append(options, Settings(sys.Settings()), Properties(property.Name))...)
 		if err != nil {
 			t.Fatalf("%s: %v", property.Name, err)

@@ -21,7 +21,7 @@ type exhaustive struct {
 	// pairProofs are those for the whole check, the strongest first.
 	pairProofs []*pairProof
 	// leastStates is about the fewest that a complete search can have.
-	leastStates int64
+	leastStates func() int64
 	// running is the group that progress reports are about.
 	running atomic.Pointer[group]
 }
@@ -80,9 +80,9 @@ func (p *plan) searchExhaustively(
 	}
 	// Every group ends a short stage before any begins a long one, so that a check
 	// that is interrupted has not missed what was easy to find.
-	stages := []stage{(*group).glance, (*group).prove, (*group).seekEntry}
+	stages := []stage{(*group).glance, (*group).scout, (*group).prove}
 	if len(p.Settings.Rounds) == 0 {
-		stages = []stage{(*group).glance, (*group).lookBeyond, (*group).proveAndDeepen, (*group).seekEntry}
+		stages = []stage{(*group).glance, (*group).scout, (*group).lookBeyond, (*group).proveAndDeepen}
 		report.Settings.Rounds = nil
 	}
 	for _, stage := range stages {
@@ -144,25 +144,13 @@ func (g *group) glance(ctx context.Context) (err error) {
 	return err
 }
 
-func (g *group) prove(ctx context.Context) (err error) {
-	g.findings, err = g.attempt(ctx, g.sys, g.findings, 0, (*prover).prove)
+func (g *group) scout(ctx context.Context) (err error) {
+	g.findings, err = g.attempt(ctx, g.sys, g.findings, 0, (*prover).scout)
 	return err
 }
 
-// seekEntry makes a few random runs if no node was seen inside. A proof by pairs does not
-// show that one can get there, and without that it would be an empty proof.
-func (g *group) seekEntry(ctx context.Context) error {
-	goals := g.goals(func(f finding) bool { return f.Method == Pairs })
-	if len(goals) == 0 || slices.ContainsFunc(g.groups, func(g *group) bool { return g.entered }) {
-		return nil
-	}
-	sample := func(p *prover) error { return p.sample(scoutRuns) }
-	findings, err := g.attempt(ctx, g.sys, unjudged(g.sys, goals), 0, sample)
-	for _, f := range findings {
-		if f.Verdict == Violated {
-			g.adopt(f)
-		}
-	}
+func (g *group) prove(ctx context.Context) (err error) {
+	g.findings, err = g.attempt(ctx, g.sys, g.findings, 0, (*prover).prove)
 	return err
 }
 

@@ -15,7 +15,7 @@ func TestMemoryLimit(t *testing.T) {
 	debug.FreeOSMemory()
 	before, limit := offheap.Held(), engine.ProcessMemory()+48<<20
 	for _, way := range [][]Option{{}, {Unreduced()}} {
-		r := run(t, "-proto ricart-agrawala -n 6", append(way, Properties("mutex"), MaxMemory(limit))...).Results[0]
+		r := run(t, "-proto ricart-agrawala -n 6", append(way, searchOnly, Properties("mutex"), MaxMemory(limit))...).Results[0]
 		if r.Verdict != Incomplete || r.States == 0 || !strings.Contains(r.Stopped, "memory limit") || !strings.Contains(r.Stopped, "no run of up to") {
 			t.Errorf("got %+v, want to be told of the limit and of what was covered", r)
 		}
@@ -60,7 +60,7 @@ func TestAReductionThatDoesNotPayIsLeft(t *testing.T) {
 
 func TestWorkersHandBackToAReductionThatPays(t *testing.T) {
 	// Of 49,787,264 states, more remain than the reduction's trial allows.
-	if r := run(t, "-proto lamport -n 4", Properties("mutex"), Workers(2)).Results[0]; r.Verdict != Holds || !r.Reduced || r.States < 400_000 || r.States > 1_000_000 {
+	if r := run(t, "-proto lamport -n 4", Properties("mutex"), searchOnly, Workers(2)).Results[0]; r.Verdict != Holds || !r.Reduced || r.States < 400_000 || r.States > 1_000_000 {
 		t.Errorf("got %+v, want a reduced proof", r)
 	}
 }

@@ -18,14 +18,13 @@ import (
 const (
 	// shortestBudget is how many states the shortest trace may cost, once there is another.
 	shortestBudget = 20_000_000
-	// From scoutNodes on, a violation can lie beyond any search in order, and still be
-	// common. So scoutRuns random runs come first.
-	scoutNodes = 6
-	scoutRuns  = 64
+	scoutRuns      = 64
 )
 
+// scout makes a few random runs. A violation can lie beyond any search in order, and still
+// be common. The runs also show what a proof by pairs does not: that a node can get inside.
 func (p *prover) scout() error {
-	if p.budget > 0 || p.sys.Settings().Nodes < scoutNodes {
+	if p.searchOnly {
 		return nil
 	}
 	goals := p.open()

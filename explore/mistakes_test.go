@@ -73,6 +73,7 @@ var searches = map[string][]Option{
 	"fifo":      {noGlance, Properties("fifo")},
 	"unbounded": {noGlance, Properties("starvation"), Rounds(model.Unbounded)},
 	"faults":    {noGlance, Properties("mutex"), Faults(model.Faults{Crashes: 1}), Network(model.Causal)},
+	"pairs":     {shortcutsFirst, Properties("mutex")},
 	"random":    {Random(), Seed(1), Runs(200), Workers(1)},
 }
 
@@ -269,11 +270,11 @@ func TestWhatGrowsWithoutEndIsNamed(t *testing.T) {
 		for search, options := range searches {
 			// Every search shares the code that measures, so only a long run tries them all.
 			usual := search == "reduced" && name != "a counter" || search == "default" && name == "a counter"
-			if search == "random" || !usual && os.Getenv("DMXCHECK_LONG") != "1" {
+			if search == "random" || search == "pairs" || !usual && os.Getenv("DMXCHECK_LONG") != "1" {
 				continue
 			}
 			t.Run(name+"/"+search, func(t *testing.T) {
-				report, err := Check(t.Context(), c.protocol, append(slices.Clone(options), Nodes(2), Rounds(c.rounds), MaxMemory(1<<30))...)
+				report, err := Check(t.Context(), c.protocol, append(slices.Clone(options), searchOnly, Nodes(2), Rounds(c.rounds), MaxMemory(1<<30))...)
 				if err != nil {
 					t.Fatal(err)
 				}

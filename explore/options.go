@@ -12,10 +12,12 @@ type Option func(*plan)
 type plan struct {
 	question.Question
 
-	workers      int
-	maxMemory    int64
-	noReduce     bool
-	glanceStates int64 // tests lower it, to reach the other searches
+	workers   int
+	maxMemory int64
+	noReduce  bool
+	// Tests lower glanceStates and set searchOnly, to reach the searches meant for large systems.
+	glanceStates int64
+	searchOnly   bool
 	tally        bool
 	progress     func(Progress)
 	random       randomPlan

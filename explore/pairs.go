@@ -61,10 +61,14 @@ func newPairProof(base *system.System, rounds model.Rounds, goals []properties.P
 	return &pairProof{sys: sys, goals: goals, prover: pairwise.New(sys, goals)}, nil
 }
 
+func (p *plan) mayUsePairs() bool { return !p.noReduce && !p.searchOnly }
+
 // planPairProofs prepares those for unbounded rounds, which cover any bound and are
 // often the smaller, and after them those for the rounds of sys.
 func (x *exhaustive) planPairProofs(sys *system.System, chosen []properties.Property) error {
-	if x.noReduce {
+	// It takes steps unchecked, which must wait until a glance has checked them.
+	x.leastStates = sync.OnceValue(func() int64 { return leastStates(sys) })
+	if !x.mayUsePairs() {
 		return nil
 	}
 	// A rule that the proof cannot judge should not spoil that of a built-in property.
@@ -84,7 +88,6 @@ func (x *exhaustive) planPairProofs(sys *system.System, chosen []properties.Prop
 		}
 		x.pairProofs = append(x.pairProofs, unbounded.weaker)
 	}
-	x.leastStates = leastStates(sys)
 	return nil
 }
 
@@ -115,7 +118,7 @@ func leastStates(sys *system.System) int64 {
 
 // pairBudget is what proofs by pairs may spend once a search has visited so many states.
 func (x *exhaustive) pairBudget(states int64) int64 {
-	return max(firstPairBudget, states/statesPerPairUnit, min(states*unitsPerState, 4*x.leastStates))
+	return max(firstPairBudget, states/statesPerPairUnit, min(states*unitsPerState, 4*x.leastStates()))
 }
 
 // advance goes on with the proof, unless it has had this budget.
@@ -253,7 +256,7 @@ func (p *prover) concludeByPairs() {
 		if f.Verdict != Incomplete {
 			continue
 		}
-		budget := max(2*p.pairBudget, unboundedPairBudget)
+		budget := max(2*p.pairBudget, firstPairBudget)
 		for _, proof := range p.group.byPairs(p.unpaused, p.group.pairProofs, []properties.Property{f.goal}, budget) {
 			p.findings[i] = proof
 		}

@@ -160,7 +160,7 @@ func (g *group) proveAndDeepen(ctx context.Context) error {
 	if err := g.prove(ctx); err != nil {
 		return err
 	}
-	g.tryUnboundedPairs(ctx, min(max(4*g.leastStates, firstPairBudget), unboundedPairBudget))
+	g.tryUnboundedPairs(ctx, min(max(4*g.leastStates(), firstPairBudget), unboundedPairBudget))
 	for rounds := 2; rounds <= deepestRounds; rounds++ {
 		if err := g.deepen(ctx, rounds); err != nil {
 			return err
@@ -174,7 +174,7 @@ func (g *group) proveAndDeepen(ctx context.Context) error {
 func (g *group) deepen(ctx context.Context, rounds int) error {
 	holdsSoFar := func(f finding) bool { return f.Verdict == Holds && f.Rounds[0] == rounds-1 }
 	goals := g.goals(holdsSoFar, func(f finding) bool { return f.Method == Pairs || rounds == 2 })
-	if len(goals) > 0 && !g.noReduce {
+	if len(goals) > 0 && g.mayUsePairs() {
 		proof, err := newPairProof(g.sys, model.Rounds{rounds}, goals)
 		if err != nil {
 			return err

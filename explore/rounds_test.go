@@ -99,7 +99,7 @@ func TestPairsProveWhatNoSearchCould(t *testing.T) {
 }
 
 func TestPairsLeaveViolationsToTheSearch(t *testing.T) {
-	report := run(t, "-proto voting -n 3 -rounds 2", noGlance)
+	report := run(t, "-proto voting -n 3 -rounds 2", shortcutsFirst)
 	mutex, deadlock := report.Result("mutex"), report.Result("deadlock")
 	if mutex.Method != Pairs || mutex.Rounds[0] != 2 || len(deadlock.Trace.Steps) != 9 || !deadlock.Trace.Shortest {
 		t.Errorf("got %+v and %+v", mutex, deadlock)
@@ -107,7 +107,7 @@ func TestPairsLeaveViolationsToTheSearch(t *testing.T) {
 }
 
 func TestAnUnreducedCheckVisitsEveryState(t *testing.T) {
-	if r := run(t, "-proto ricart-agrawala -n 3", noGlance, Unreduced()).Results[0]; r.Method != EveryState || r.States != 4522 {
+	if r := run(t, "-proto ricart-agrawala -n 3", shortcutsFirst, Unreduced()).Results[0]; r.Method != EveryState || r.States != 4522 {
 		t.Errorf("got %+v", r)
 	}
 }

@@ -91,9 +91,6 @@ func (p *prover) glance() error {
 // prove gives every open property a verdict.
 func (p *prover) prove() error {
 	p.tryPairs()
-	if err := p.scout(); err != nil {
-		return err
-	}
 	if err := p.proveBySearch(); err != nil {
 		return err
 	}
