@@ -20,9 +20,9 @@ var lamportQuiz = cli.Quiz{
 			IfViolated: "POSSIBLE. P2's RELEASE can remove P1's request at P3.",
 			ShowTrace:  true,
 		}, {
-			Flags:      "-proto lamport -n 3 -rounds inf -props lamport-quiz",
-			IfHolds:    "It is impossible however often the three nodes request.",
-			IfViolated: "It is possible if all three nodes may request any number of times.",
+			Flags:      "-proto lamport -n 5 -rounds inf -props lamport-quiz",
+			IfHolds:    "It is impossible even with five nodes that all request without limit.",
+			IfViolated: "It is possible if five nodes may all request any number of times.",
 		}, {
 			Flags: lamportSetting + " -props lamport-quiz-premise",
 			IfViolated: "The question is not an empty one: " +
