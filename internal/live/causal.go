@@ -29,12 +29,15 @@ func newCausalOrder(sys *system.System, self model.Node) *causalOrder {
 	}
 }
 
-// count notes the messages of one step, and returns the Past that they share.
-func (c *causalOrder) count(sends []system.Message) []uint64 {
+// count adds the messages of one step, and returns their note. A nil order has none.
+func (c *causalOrder) count(sends []system.Message) *Note {
+	if c == nil {
+		return nil
+	}
 	for _, m := range sends {
 		c.sent[c.self*len(c.held)+c.sys.Index(m.To)]++
 	}
-	return slices.Clone(c.sent)
+	return &Note{Past: slices.Clone(c.sent)}
 }
 
 func (c *causalOrder) hold(p Packet) {

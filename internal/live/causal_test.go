@@ -25,12 +25,12 @@ func TestAPacketWaitsForThoseThatCausedIt(t *testing.T) {
 	sends := []system.Message{{From: 1, To: 2, Body: body}, {From: 1, To: 3, Body: body}, {From: 2, To: 3, Body: body}}
 	past := newCausalOrder(sys, 1).count(sends[:2])
 	second := newCausalOrder(sys, 2)
-	second.hold(Packet{Message: sends[0], Past: past})
+	second.hold(Packet{Message: sends[0], Note: past})
 	releaseAll(second)
-	effect := Packet{Message: sends[2], Past: second.count(sends[2:])}
+	effect := Packet{Message: sends[2], Note: second.count(sends[2:])}
 
 	// The effect is free once its cause has arrived, or never will.
-	for _, cause := range []Packet{{Message: sends[1], Past: past}, {Message: system.Message{From: 1}, Lost: ErrLeft}} {
+	for _, cause := range []Packet{{Message: sends[1], Note: past}, {Message: system.Message{From: 1}, Note: &Note{Lost: ErrLeft}}} {
 		third := newCausalOrder(sys, 3)
 		third.hold(effect)
 		if early := releaseAll(third); early != nil {

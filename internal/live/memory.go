@@ -21,31 +21,33 @@ type Memory struct {
 	latency time.Duration
 
 	mu sync.Mutex
-	// filled is signalled when the queue stops being empty, and when a link closes.
-	filled   sync.Cond
-	identity string
-	opened   model.Set
-	// receivers has those of the nodes that run. It is replaced, and never changed.
-	receivers *[model.MaxNodes + model.MaxHelpers + 1]Receiver
+	// changed is signalled when the queue grows, and when a node starts or closes.
+	changed         sync.Cond
+	identity        string
+	opened, started model.Set
+	// receivers is replaced and never changed, so that it can be read without the mutex.
+	receivers *receivers
+	running   int
 	// The queue has no limit, because a step cannot wait for room.
-	queue []duePacket
+	queue queue
 	// early has the packets for nodes that have yet to start.
-	early      map[model.Node][]duePacket
-	started    model.Set
-	running    int
+	early      map[model.Node][]Packet
 	delivering bool
 }
 
-type duePacket struct {
-	Packet
-	due time.Time
+// receivers has one for each node that runs.
+type receivers [model.MaxNodes + model.MaxHelpers + 1]Receiver
+
+type queue struct {
+	packets []Packet
+	// due has the time of each packet, if there is a latency.
+	due []time.Time
 }
 
 // NewMemory returns a transport on which each packet takes at least the latency.
 func NewMemory(nodes int, latency time.Duration) *Memory {
-	m := &Memory{nodes: nodes, latency: latency, early: map[model.Node][]duePacket{}}
-	m.receivers = new([model.MaxNodes + model.MaxHelpers + 1]Receiver)
-	m.filled.L = &m.mu
+	m := &Memory{nodes: nodes, latency: latency, receivers: new(receivers), early: map[model.Node][]Packet{}}
+	m.changed.L = &m.mu
 	return m
 }
 
@@ -70,31 +72,51 @@ func (m *Memory) Open(_ context.Context, sys *system.System, self model.Node) (L
 	return &memoryLink{m, sys, self}, nil
 }
 
+// wake gives a time to the packets that have just been queued, and has them delivered.
+func (m *Memory) wake() {
+	if m.latency > 0 {
+		for due := time.Now().Add(m.latency); len(m.queue.due) < len(m.queue.packets); {
+			m.queue.due = append(m.queue.due, due)
+		}
+	}
+	m.changed.Signal()
+}
+
 // deliver runs for as long as any node does.
 func (m *Memory) deliver() {
-	var batch []duePacket
+	var batch queue
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for m.running > 0 {
-		if len(m.queue) == 0 {
-			m.filled.Wait()
+		if len(m.queue.packets) == 0 {
+			m.changed.Wait()
 			continue
 		}
-		batch, m.queue = m.queue, batch[:0]
+		batch, m.queue = m.queue, queue{batch.packets[:0], batch.due[:0]}
 		receivers := m.receivers
 		m.mu.Unlock()
-		for i := range batch {
-			p := &batch[i]
-			if m.latency > 0 {
-				time.Sleep(time.Until(p.due))
-			}
-			if r := receivers[p.To]; r != nil {
-				r.Receive(&p.Packet)
-			}
-		}
+		batch.deliverTo(receivers)
 		m.mu.Lock()
 	}
 	m.delivering = false
+}
+
+// deliverTo hands a node all the packets that follow each other for it in one call,
+// unless each has a time to wait for.
+func (q *queue) deliverTo(nodes *receivers) {
+	for start, end := 0, 0; start < len(q.packets); start = end {
+		to := q.packets[start].To
+		end++
+		if len(q.due) > 0 {
+			time.Sleep(time.Until(q.due[start]))
+		}
+		for len(q.due) == 0 && end < len(q.packets) && q.packets[end].To == to {
+			end++
+		}
+		if nodes[to] != nil {
+			nodes[to].Receive(q.packets[start:end])
+		}
+	}
 }
 
 type memoryLink struct {
@@ -106,46 +128,42 @@ type memoryLink struct {
 func (l *memoryLink) setReceiver(r Receiver) {
 	l.receivers = new(*l.receivers)
 	l.receivers[l.self] = r
-	l.filled.Signal()
 }
 
 func (l *memoryLink) Start(r Receiver) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.setReceiver(r)
-	l.started.Add(l.self)
-	l.queue = append(l.queue, l.early[l.self]...)
-	delete(l.early, l.self)
 	l.running++
+	l.started.Add(l.self)
+	l.queue.packets = append(l.queue.packets, l.early[l.self]...)
+	delete(l.early, l.self)
+	l.wake()
 	if !l.delivering {
 		l.delivering = true
 		go l.deliver()
 	}
 }
 
-func (l *memoryLink) Send(packets []Packet) error {
-	var due time.Time
-	if l.latency > 0 {
-		due = time.Now().Add(l.latency)
-	}
+func (l *memoryLink) Send(messages []system.Message, note *Note) error {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	for i := range packets {
-		p := &packets[i]
-		if l.started.Has(p.To) {
-			l.queue = append(l.queue, duePacket{*p, due})
+	for _, m := range messages {
+		if l.started.Has(m.To) {
+			l.queue.packets = append(l.queue.packets, Packet{m, note})
 		} else {
-			l.early[p.To] = append(l.early[p.To], duePacket{*p, due})
+			l.early[m.To] = append(l.early[m.To], Packet{m, note})
 		}
 	}
-	l.filled.Signal()
+	l.wake()
+	l.mu.Unlock()
 	return nil
 }
 
 func (l *memoryLink) Close() {
-	_ = l.Send(toAllOthers(l.sys, l.self, Packet{Lost: ErrLeft})) // it cannot fail
+	_ = l.Send(toAllOthers(l.sys, l.self), &Note{Lost: ErrLeft}) // it cannot fail
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.setReceiver(nil)
 	l.running--
+	l.wake()
 }

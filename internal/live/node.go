@@ -48,13 +48,12 @@ type Node struct {
 	// These are closed when all nodes have finished, when this one stops, and when its link has.
 	allFinished, stopped, closed chan struct{}
 
-	mu      sync.Mutex
-	runner  system.Runner
-	local   *system.Local // the runner's
-	timers  map[string]*timer
-	order   *causalOrder // nil unless the network is causal
-	caller  caller
-	packets []Packet // the room in which a step's are gathered
+	mu     sync.Mutex
+	runner system.Runner
+	local  *system.Local // the runner's
+	timers map[string]*timer
+	order  *causalOrder // nil unless the network is causal
+	caller caller
 	// unfinished have neither said that they are finished, nor been lost.
 	unfinished     model.Set
 	crashes        int
@@ -135,28 +134,16 @@ func (n *Node) apply(began time.Time) {
 	// A holder learns that it has stepped down before any other node can.
 	n.tellCaller()
 	if sends := n.runner.Sends(); len(sends) > 0 {
-		n.sendMessages(sends)
+		n.sent += len(sends)
+		n.send(sends, n.order.count(sends))
 	}
 	if n.caller.state == departed {
 		n.endRequest()
 	}
 }
 
-func (n *Node) sendMessages(sends []system.Message) {
-	var past []uint64
-	if n.order != nil {
-		past = n.order.count(sends)
-	}
-	n.sent += len(sends)
-	n.packets = n.packets[:0]
-	for _, m := range sends {
-		n.packets = append(n.packets, Packet{Message: m, Past: past})
-	}
-	n.send(n.packets)
-}
-
-func (n *Node) send(packets []Packet) {
-	if err := n.link.Send(packets); err != nil {
+func (n *Node) send(messages []system.Message, note *Note) {
+	if err := n.link.Send(messages, note); err != nil {
 		n.stop(err)
 	}
 }
@@ -169,16 +156,18 @@ func (n *Node) log(e steplog.Entry) {
 }
 
 // Receive implements [Receiver].
-func (n *Node) Receive(p *Packet) {
+func (n *Node) Receive(packets []Packet) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.order == nil {
-		n.handle(p)
-		return
-	}
-	n.order.hold(*p)
-	for p, ok := n.order.release(); ok; p, ok = n.order.release() {
-		n.handle(&p)
+	for i := range packets {
+		if n.order == nil {
+			n.handle(&packets[i])
+			continue
+		}
+		n.order.hold(packets[i])
+		for p, ok := n.order.release(); ok; p, ok = n.order.release() {
+			n.handle(&p)
+		}
 	}
 }
 
@@ -186,13 +175,13 @@ func (n *Node) handle(p *Packet) {
 	n.fireOverdueTimers()
 	switch {
 	case n.err != nil:
-	case p.Lost != nil:
-		n.losePeer(p.From, p.Lost)
+	case !p.IsNotice():
+		n.received++
+		n.step(&system.Step{Kind: model.Deliver}, &p.Message)
 	case p.Finished:
 		n.noteFinished(p.From)
 	default:
-		n.received++
-		n.step(&system.Step{Kind: model.Deliver}, &p.Message)
+		n.losePeer(p.From, p.Lost)
 	}
 }
 

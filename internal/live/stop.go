@@ -47,7 +47,7 @@ func (n *Node) Shutdown(ctx context.Context) error {
 	}
 	n.mu.Lock()
 	if n.err == nil {
-		n.send(toAllOthers(n.sys, n.self, Packet{Finished: true}))
+		n.send(toAllOthers(n.sys, n.self), &Note{Finished: true})
 	}
 	n.noteFinished(n.self)
 	n.mu.Unlock()

@@ -26,24 +26,30 @@ type Transport interface {
 type Link interface {
 	// Start begins the deliveries.
 	Start(Receiver)
-	// Send never waits, and is called by one goroutine at a time. It drops what is
-	// addressed to a node that is lost.
-	Send([]Packet) error
+	// Send sends each message with the note, which may be nil, unless its receiver is lost.
+	// It never waits, and is called by one goroutine at a time.
+	Send([]system.Message, *Note) error
 	// Close tells the other nodes that this one is lost, after all that it has sent.
 	Close()
 }
 
 // A Receiver takes what a [Link] delivers, from any number of goroutines.
 type Receiver interface {
-	// Receive does not keep the pointer.
-	Receive(*Packet)
+	// Receive does not keep the slice.
+	Receive([]Packet)
 	// Stop says that the link can no longer keep its promise.
 	Stop(error)
 }
 
-// A Packet is a message of the protocol or, without a body, news of its sender.
+// A Packet is a message of the protocol or, without a body, only its note.
 type Packet struct {
 	system.Message
+	// Note is nil for most, which keeps packets cheap to copy.
+	*Note
+}
+
+// A Note is what a node tells another besides the protocol's messages.
+type Note struct {
 	// Past, on a causal network, counts for each pair of nodes the messages that
 	// were sent before this one or in its step.
 	Past []uint64
@@ -53,15 +59,14 @@ type Packet struct {
 	Lost error
 }
 
-// toAllOthers addresses a copy of some news to each node but its sender.
-func toAllOthers(sys *system.System, from model.Node, news Packet) (packets []Packet) {
+// toAllOthers returns a message without a body from a node to each of the others.
+func toAllOthers(sys *system.System, from model.Node) (messages []system.Message) {
 	for _, to := range sys.Nodes() {
 		if to != from {
-			news.From, news.To = from, to
-			packets = append(packets, news)
+			messages = append(messages, system.Message{From: from, To: to})
 		}
 	}
-	return packets
+	return messages
 }
 
 // Identity says in words what all the nodes of a lock must agree on.

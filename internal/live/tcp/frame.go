@@ -66,13 +66,16 @@ func readFrame(r *bufio.Reader, number uint64, buffer []byte) ([]byte, error) {
 	return body, nil
 }
 
+// appendPacket takes a message, or the note that its sender is finished.
 func appendPacket(body []byte, p live.Packet) ([]byte, error) {
-	if p.Finished {
+	if p.IsNotice() {
 		return append(body, finished), nil
 	}
 	body = append(body, message)
-	for _, count := range p.Past {
-		body = binary.AppendUvarint(body, count)
+	if p.Note != nil {
+		for _, count := range p.Past {
+			body = binary.AppendUvarint(body, count)
+		}
 	}
 	return p.AppendWire(body)
 }
@@ -81,20 +84,20 @@ func appendPacket(body []byte, p live.Packet) ([]byte, error) {
 func readPacket(sys *system.System, from, to model.Node, body []byte) (p live.Packet, err error) {
 	kind, data := body[0], body[1:]
 	if kind == finished {
-		return live.Packet{Message: system.Message{From: from, To: to}, Finished: true}, nil
+		return live.Packet{Message: system.Message{From: from, To: to}, Note: &live.Note{Finished: true}}, nil
 	}
 	if kind != message {
 		return p, errors.New("the frame is of no known kind")
 	}
 	if sys.Settings().Network == model.Causal {
-		p.Past = make([]uint64, len(sys.Nodes())*len(sys.Nodes()))
-	}
-	for i := range p.Past {
-		count, size := binary.Uvarint(data)
-		if size <= 0 {
-			return p, errors.New("the frame ends within its counts")
+		p.Note = &live.Note{Past: make([]uint64, len(sys.Nodes())*len(sys.Nodes()))}
+		for i := range p.Past {
+			count, size := binary.Uvarint(data)
+			if size <= 0 {
+				return p, errors.New("the frame ends within its counts")
+			}
+			p.Past[i], data = count, data[size:]
 		}
-		p.Past[i], data = count, data[size:]
 	}
 	p.Message, err = sys.ReadWire(from, to, data)
 	return p, err

@@ -57,7 +57,7 @@ func FuzzWhatArrives(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	body, _ := appendPacket(nil, live.Packet{Message: r.Sends[0], Past: make([]uint64, 4)})
+	body, _ := appendPacket(nil, live.Packet{Message: r.Sends[0], Note: &live.Note{Past: make([]uint64, 4)}})
 	f.Add(body)
 	f.Add(appendFrame(nil, 0, body))
 	f.Add([]byte(greetingPrefix + `{"From":"P1","To":"P2"}` + "\n"))

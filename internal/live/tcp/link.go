@@ -179,7 +179,7 @@ func (l *link) Start(r live.Receiver) {
 }
 
 // deliver waits until the node has started, unless the link ends first.
-func (l *link) deliver(p *live.Packet) {
+func (l *link) deliver(p live.Packet) {
 	select {
 	case <-l.started:
 	default:
@@ -189,12 +189,12 @@ func (l *link) deliver(p *live.Packet) {
 			return
 		}
 	}
-	l.receiver.Receive(p)
+	l.receiver.Receive([]live.Packet{p})
 }
 
-func (l *link) Send(packets []live.Packet) error {
-	for _, p := range packets {
-		if err := l.send(p); err != nil {
+func (l *link) Send(messages []system.Message, note *live.Note) error {
+	for _, m := range messages {
+		if err := l.send(live.Packet{Message: m, Note: note}); err != nil {
 			return err
 		}
 	}

@@ -82,7 +82,8 @@ func (p *peer) run() {
 	if unready {
 		l.fail(fmt.Errorf("%v was lost before the lock had started: %w", p.node, context.Cause(p.ctx)))
 	} else if l.ctx.Err() == nil {
-		l.deliver(&live.Packet{Message: system.Message{From: p.node, To: l.self}, Lost: context.Cause(p.ctx)})
+		note := &live.Note{Lost: context.Cause(p.ctx)}
+		l.deliver(live.Packet{Message: system.Message{From: p.node, To: l.self}, Note: note})
 	}
 }
 
@@ -200,7 +201,7 @@ func (p *peer) handle(body []byte) error {
 	if err != nil {
 		return fmt.Errorf("it sent a message that cannot be read: %w", err)
 	}
-	l.deliver(&packet)
+	l.deliver(packet)
 	return nil
 }
 
