@@ -28,6 +28,8 @@ type frame struct {
 	noteMidway bool
 	// batch is how many values are allocated at once.
 	batch int
+	// running is set for a [Runner], which no Guard watches and whose old states nobody keeps.
+	running bool
 }
 
 func (f *frame) Self() model.Node    { return f.call.Node }
@@ -131,6 +133,7 @@ type effects[S, M any] struct {
 	protocol model.Protocol[S, M]
 	states   stock[S]
 	bodies   stock[M]
+	turns    *[2]S // the two states that a Runner uses in turn
 	event    model.Event[M]
 }
 
@@ -156,7 +159,7 @@ func (e *effects[S, M]) seal(m M) Value {
 
 func (e *effects[S, M]) handle() {
 	shape, c := e.sys.protocol.vars, &e.call
-	vars := &e.states.take(1, e.batch)[0]
+	vars := e.newState()
 	if c.Kind == 0 {
 		if initializer, ok := e.protocol.(model.Initializer[S, M]); ok {
 			*vars = initializer.Init(e)
@@ -179,6 +182,19 @@ func (e *effects[S, M]) handle() {
 		misuse("returns a state that cannot be copied: %v", err)
 	}
 	e.local.Vars = Value{shape, unsafe.Pointer(vars)}
+}
+
+func (e *effects[S, M]) newState() *S {
+	if !e.running {
+		return &e.states.take(1, e.batch)[0]
+	}
+	if e.turns == nil {
+		e.turns = new([2]S)
+	}
+	if e.local.Vars.at == unsafe.Pointer(&e.turns[0]) {
+		return &e.turns[1]
+	}
+	return &e.turns[0]
 }
 
 // step calls the protocol's Step.

@@ -12,7 +12,7 @@ func (s *System) NewRunner(node model.Node) Runner {
 	initial := s.Initial(node).Clone()
 	st.batch, st.call.Node = runBatch, node
 	st.local, st.sends = initial.Local, initial.Sends
-	st.actions, st.unguarded = initial.Actions, true
+	st.actions, st.running = initial.Actions, true
 	return Runner{st}
 }
 
@@ -33,7 +33,7 @@ func (r Runner) Take(step *Step, m *Message) error {
 	return nil
 }
 
-// Local is the node's state. The caller must not change it.
+// Local is the node's state. The caller must neither change it, nor keep its variables.
 func (r Runner) Local() *Local { return &r.st.local }
 
 // Sends are those of the latest step, until the next.

@@ -93,8 +93,6 @@ type Stepper struct {
 	handler handler
 	// calls is odd while the protocol's code runs. The watchdog reads it.
 	calls atomic.Uint64
-	// unguarded saves the counting, where no Guard would read it.
-	unguarded bool
 
 	verifier
 }
@@ -174,7 +172,7 @@ func (st *Stepper) runProtocol() (mistake *Mistake) {
 }
 
 func (st *Stepper) countCall() {
-	if !st.unguarded {
+	if !st.running {
 		st.calls.Add(1)
 	}
 }
