@@ -80,14 +80,14 @@ func (d *Diagram) gaps() []float64 {
 		d.quiet[step.Lane] = false
 	}
 	busy := len(slices.DeleteFunc(slices.Clone(d.quiet), func(quiet bool) bool { return quiet }))
-	pitch := float64(min(max(d.Room/max(busy, 1), 72), 190))
+	pitch := float64(min(max(d.Room/max(busy, 1), 60), 190))
 	gaps := make([]float64, len(d.Lanes)+1)
 	for i := 1; i < len(d.Lanes); i++ {
 		switch {
 		case d.quiet[i-1] && d.quiet[i]:
 			gaps[i] = quietPitch
 		case d.quiet[i-1] || d.quiet[i]:
-			gaps[i] = 54
+			gaps[i] = 46
 		default:
 			gaps[i] = pitch
 		}
@@ -111,14 +111,14 @@ func (d *Diagram) placeLanes() {
 		}
 	}
 	for i, r := range d.rows {
-		widen(d.Steps[i].Lane, r.labelsOnLeft, labelsWidth(r.labels))
+		widen(d.Steps[i].Lane, r.labelsOnLeft, labelsWidth(variableLabels(d.Steps[i].Variables)))
 	}
 	d.X = []float64{gaps[0]}
 	for _, gap := range gaps[1:len(d.Lanes)] {
 		d.X = append(d.X, d.X[len(d.X)-1]+gap)
 	}
 
-	// A tag may cross other lanes, but not the edge of the picture.
+	// Other words may cross other lanes, but not the edge of the picture.
 	left, right := 0.0, d.X[len(d.X)-1]+gaps[len(d.Lanes)]
 	for _, step := range d.Steps {
 		from, to := d.Extent(step)

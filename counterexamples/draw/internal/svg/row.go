@@ -107,7 +107,7 @@ func variableLabels(variables []string) (labels []label) {
 
 func labelsWidth(labels []label) (width float64) {
 	for _, l := range labels {
-		width = max(width, labelIndent+loopWidth+tagFont.width(l.text))
+		width = max(width, labelIndent+loopWidth+tagFont.width(l.text)+4)
 	}
 	return width
 }
@@ -130,17 +130,17 @@ func (d *Diagram) row(c *canvas, step timeline.Step) {
 	r, at := d.rows[step.Number-1], point{d.X[step.Lane], d.Y[step.Number]}
 	shade := d.shade(step.Number)
 	// The tag stands a little above the dot, clear of the arrows that leave it.
-	c.label(at.plus(0, -6), labelIndent, r.tagOnLeft, r.tag, shade)
-	first := at.plus(0, 8)
+	tag := at.plus(0, -6)
 	if r.labelsAbove {
-		first = at.plus(0, float64(-6-labelHeight*len(r.labels)))
+		tag.y -= float64(labelHeight * len(r.labels))
 	}
+	c.label(tag, labelIndent, r.tagOnLeft, r.tag, shade)
 	indent := float64(labelIndent)
 	if step.ToSelf != nil {
 		indent += loopWidth
 		c.loop(at, r.labelsOnLeft)
 	}
-	c.labels(first, indent, r.labelsOnLeft, r.labels, shade)
+	c.labels(tag.plus(0, labelHeight), indent, r.labelsOnLeft, r.labels, shade)
 	mark(c, at, step, r.tag.color)
 
 	number := strconv.Itoa(step.Number)
