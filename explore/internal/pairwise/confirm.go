@@ -195,7 +195,7 @@ func (c *confirmer) confirmEdge(from *local, step edge, tied bool) {
 	if in.form != 0 {
 		message = c.loadMessage(c.formOf(in.situation), in.brought)
 	}
-	c.want = appendFlag(c.load(c.locals[step.to].Local, e.kept).AppendKey(c.want[:0]), e.gaveUp)
+	c.want = appendFlags(c.load(c.locals[step.to].Local, e.kept).AppendKey(c.want[:0]), e.gaveUp)
 	for _, sent := range e.sends {
 		c.want = c.loadMessage(c.forms.At(sent.form), sent.tickets).AppendKey(c.want)
 	}
@@ -235,7 +235,7 @@ func (c *confirmer) rerun(call system.Call, verify bool, otherwise obstacle) (se
 
 	after := r.Local
 	after.Clock = 0
-	c.got = appendFlag(after.AppendKey(c.got[:0]), r.GaveUp)
+	c.got = appendFlags(after.AppendKey(c.got[:0]), r.GaveUp)
 	for _, m := range r.Sends {
 		if call.Kind != model.Request {
 			m.Stamp = 0

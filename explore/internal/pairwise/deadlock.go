@@ -13,6 +13,9 @@ import (
 // to wait for P2, P2 for P3 and P3 for P1. So each node in turn is taken to be the one
 // that waits on the earliest ticket.
 func (p *Prover) mayDeadlock() bool {
+	if p.tokenNeverRests() {
+		return false
+	}
 	atRest := p.relate(func(_ *pair, k *link) bool { return k.atRest() })
 	current := p.currentAtRest()
 	for _, earliest := range p.nodes {
@@ -59,9 +62,8 @@ func (p *Prover) currentAtRest() (current [][]bool) {
 		p.eachPairOf(holder, func(one *pair, side int) {
 			fresh := true
 			for _, v := range one.views {
-				k := one.link(v.link)
-				stale := k.ends[side].held &^ (k.ends[0].asked | k.ends[1].asked)
-				fresh = fresh && (stale == 0 || !k.atRest())
+				stale := v.ends[side].held &^ (v.ends[0].asked | v.ends[1].asked)
+				fresh = fresh && (stale == 0 || !v.atRest())
 			}
 			owners[one.sides[side].partner.index] = fresh || p.omitted == guardStaleAtRest
 			// Each of its pairs also sees all of the holder's own tickets.

@@ -11,6 +11,7 @@ type form struct {
 	// vague is set if the message's own stamp is not kept, and so may be anything. It is
 	// kept only in what a request sends, where it is the ticket of that request.
 	vague bool
+	token bool
 }
 
 // pack turns a message of the node's into a packet of tickets from a list.
@@ -22,13 +23,13 @@ func (n *node) pack(m system.Message, list owners, numbers numbering) packet {
 	carried := n.ticketsIn(m.Body, numbers) | numbers.placeOf(m.Stamp)
 	n.require(carried&^list.of(n.index, n.sys.Index(m.To)) == 0, errThirdTicket)
 
-	f := form{m.Renumbered(numbers.store(carried)), list.at(carried), vague}
-	n.key = append(appendFlag(f.AppendKey(n.key[:0]), vague), f.owners...)
+	f := form{m.Renumbered(numbers.store(carried)), list.at(carried), vague, n.token.is(m)}
+	n.key = append(appendFlags(f.AppendKey(n.key[:0]), vague), f.owners...)
 	known := n.forms.Find(n.key)
 	if known == 0 {
 		known = n.forms.Add(n.key, f)
 	}
-	return packet{known, carried}
+	return packet{form: known, tickets: carried}
 }
 
 // formOf returns that of the message which a situation consumes.
@@ -37,7 +38,8 @@ func (n *node) formOf(s situation) *form { return n.nodes[n.sys.Index(s.step.Pee
 // sentTo returns those of some packets of the node's that go to a partner.
 func (n *node) sentTo(partner *node, sends []packet) (chosen []packet) {
 	for _, p := range sends {
-		if n.forms.At(p.form).To == partner.name {
+		if f := n.forms.At(p.form); f.To == partner.name {
+			p.lane = n.laneOf(f)
 			chosen = append(chosen, p)
 		}
 	}

@@ -13,7 +13,8 @@ type label struct {
 	sends       []packet
 	// newTicket is set for a request of a clocked protocol.
 	newTicket bool
-	down      bool
+	// down and token say how the node is afterwards.
+	down, token bool
 	// fault is the kind of the step, if it draws on the pair's budget of faults.
 	fault model.Kind
 }
@@ -39,7 +40,7 @@ func (s *side) label(e *effect) id {
 	direct := consumes && in.step.Peer == s.partner.name
 	ours := in.owners.of(s.index, s.partner.index)
 	known := ours & in.held
-	l := label{down: e.down, newTicket: !consumes && in.brought != 0}
+	l := label{down: e.down, token: e.token, newTicket: !consumes && in.brought != 0}
 	if direct || !consumes {
 		known |= in.brought
 		if system.IsFault(in.step.Kind) {
@@ -51,17 +52,18 @@ func (s *side) label(e *effect) id {
 	used := e.kept & ours
 	for _, sent := range s.sentTo(s.partner, e.sends) {
 		used |= sent.tickets
-		l.sends = append(l.sends, packet{sent.form, sent.tickets.narrow(known)})
+		sent.tickets = sent.tickets.narrow(known)
+		l.sends = append(l.sends, sent)
 	}
 	s.require(used&^known == 0, errStaleTicket)
 	l.kept = e.kept.narrow(known)
 	l.asked = e.asked.narrow(known)
 
-	sameTickets := e.kept&known == in.held&known && e.asked == in.asked
+	holdsTheSame := e.kept&known == in.held&known && e.asked == in.asked && e.token == in.token
 	switch {
 	case direct:
 		return s.intern(l) | fromPartner
-	case sameTickets && l.sends == nil && !l.newTicket && !l.down && l.fault == 0:
+	case holdsTheSame && l.sends == nil && !l.newTicket && !l.down && l.fault == 0:
 		return unseen
 	}
 	return s.intern(l)
@@ -69,7 +71,7 @@ func (s *side) label(e *effect) id {
 
 func (s *side) intern(l label) id {
 	s.key = appendNumbers(s.key[:0], uint32(l.kept), uint32(l.asked), uint32(l.fault))
-	s.key = appendPackets(appendFlag(appendFlag(s.key, l.newTicket), l.down), l.sends)
+	s.key = appendPackets(appendFlags(s.key, l.newTicket, l.down, l.token), l.sends)
 	if known := s.labels.Find(s.key); known != 0 {
 		return known
 	}

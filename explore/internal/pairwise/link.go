@@ -30,6 +30,7 @@ type end struct {
 	// heard is how many of the earliest tickets its clock is known to have reached.
 	heard int
 	down  bool
+	token bool
 	// inbox is the channel from the other node.
 	inbox []packet
 }
@@ -38,12 +39,14 @@ type end struct {
 type packet struct {
 	form    id
 	tickets places
+	// lane is 0 unless channels are summarised; see gap.go.
+	lane uint8
 }
 
 func appendPackets(key []byte, packets []packet) []byte {
 	key = binary.AppendUvarint(key, uint64(len(packets)))
 	for _, p := range packets {
-		key = appendNumbers(key, p.form, uint32(p.tickets))
+		key = appendNumbers(key, p.form, uint32(p.tickets), uint32(p.lane))
 	}
 	return key
 }
@@ -55,23 +58,31 @@ func appendNumbers(key []byte, numbers ...uint32) []byte {
 	return key
 }
 
-func appendFlag(key []byte, flag bool) []byte {
-	if flag {
-		return append(key, 1)
+func appendFlags(key []byte, flags ...bool) []byte {
+	var packed byte
+	for _, flag := range flags {
+		packed <<= 1
+		if flag {
+			packed++
+		}
 	}
-	return append(key, 0)
+	return append(key, packed)
 }
 
 func (k *link) appendKey(key []byte) []byte {
 	key = binary.AppendUvarint(key, uint64(k.unused))
 	for _, e := range k.ends {
 		key = appendNumbers(key, uint32(e.held), uint32(e.asked), uint32(e.heard))
-		key = appendPackets(appendFlag(key, e.down), e.inbox)
+		key = appendPackets(appendFlags(key, e.down, e.token), e.inbox)
 	}
 	return key
 }
 
-func (k *link) atRest() bool { return len(k.ends[0].inbox)+len(k.ends[1].inbox) == 0 }
+// atRest reports whether the channels may be empty.
+func (k *link) atRest() bool {
+	isMessage := func(p packet) bool { return !p.isGap() }
+	return !slices.ContainsFunc(k.ends[0].inbox, isMessage) && !slices.ContainsFunc(k.ends[1].inbox, isMessage)
+}
 
 // clone returns a copy whose channels can be changed.
 func (k *link) clone() *link {
@@ -82,18 +93,20 @@ func (k *link) clone() *link {
 	return &copied
 }
 
-// insertTicket makes room in the order for a new ticket of one node's.
-func (k *link) insertTicket(node, at int) {
+// insertTicket makes room in the order for another ticket of one node's.
+func (k *link) insertTicket(owner, at int) {
 	if k.tickets == maxTickets {
 		limits.Halt(errTooManyTickets)
 	}
 	k.tickets++
 	old := firstPlaces(k.tickets) &^ place(at)
 	k.rename(func(p places) places { return p.widen(old) })
-	if other := &k.ends[1-node]; other.heard > at {
-		other.heard++
+	for i := range k.ends {
+		if k.ends[i].heard > at {
+			k.ends[i].heard++
+		}
 	}
-	k.ends[node].heard = at + 1
+	k.ends[owner].heard = max(k.ends[owner].heard, at+1)
 }
 
 // apply lets a node take a step. The label refers to the list of the known tickets:
@@ -102,6 +115,7 @@ func (k *link) apply(node int, step *label, known places) {
 	self, other := &k.ends[node], &k.ends[1-node]
 	self.held = step.kept.widen(known)
 	self.asked = step.asked.widen(known)
+	self.token = step.token
 	if step.down {
 		*self = end{down: true}
 	}
@@ -109,16 +123,27 @@ func (k *link) apply(node int, step *label, known places) {
 		return
 	}
 	for _, sent := range step.sends {
-		other.inbox = append(other.inbox, packet{sent.form, sent.tickets.widen(known)})
+		sent.tickets = sent.tickets.widen(known)
+		other.inbox = append(other.inbox, sent)
 	}
 	if len(other.inbox) > maxChannel {
 		limits.Halt(errLongChannel)
 	}
 }
 
-// normalise drops the tickets that nothing has any more, and the order of the
-// channels if the network does not keep it.
-func (k *link) normalise(keepsOrder bool) {
+// sortInboxes forgets the order of messages, as far as the network does not keep it.
+func (k *link) sortInboxes(keepsOrder bool) {
+	for _, e := range k.ends {
+		slices.SortStableFunc(e.inbox, func(a, b packet) int {
+			if keepsOrder {
+				return cmp.Compare(a.lane, b.lane)
+			}
+			return cmp.Or(cmp.Compare(a.form, b.form), cmp.Compare(a.tickets, b.tickets))
+		})
+	}
+}
+
+func (k *link) dropUnusedTickets() {
 	var live places
 	for _, e := range k.ends {
 		live |= e.held
@@ -129,13 +154,7 @@ func (k *link) normalise(keepsOrder bool) {
 	k.tickets = live.count()
 	k.rename(func(p places) places { return p.narrow(live) })
 	for i := range k.ends {
-		e := &k.ends[i]
-		e.heard = (live & firstPlaces(e.heard)).count()
-		if !keepsOrder {
-			slices.SortFunc(e.inbox, func(a, b packet) int {
-				return cmp.Or(cmp.Compare(a.form, b.form), cmp.Compare(a.tickets, b.tickets))
-			})
-		}
+		k.ends[i].heard = (live & firstPlaces(k.ends[i].heard)).count()
 	}
 }
 

@@ -52,6 +52,8 @@ type local struct {
 type holding struct {
 	owners owners
 	asked  places
+	// token is whether the node has it; see token.go.
+	token bool
 }
 
 // An edge is a step from a local.
@@ -66,6 +68,7 @@ type situation struct {
 	// owners lists the tickets held and those brought, by a message or a request.
 	owners               owners
 	held, asked, brought places
+	token                bool
 }
 
 // An input is a situation, made ready for the protocol's code.
@@ -82,7 +85,7 @@ type effect struct {
 	input       id
 	kept, asked places
 	sends       []packet
-	down        bool
+	down, token bool
 	gaveUp      bool
 }
 
@@ -91,7 +94,7 @@ func newNode(p *Prover, index int) *node {
 		Prover: p, index: index, name: p.sys.Nodes()[index], stepper: p.sys.NewStepper(),
 		localOf: map[string]id{}, holdingOf: map[holding]id{}, inputOf: map[situation]id{}, effectOf: map[string]id{},
 	}
-	n.local(p.sys.Initial(n.name).Local, holding{})
+	n.local(p.sys.Initial(n.name).Local, holding{token: p.token != nil && p.token.holder == n.name}, nil)
 	return n
 }
 
@@ -106,11 +109,17 @@ func (n *node) spend(work int) {
 	}
 }
 
-// local interns a state whose stamps have the numbers that tickets are stored with.
-func (n *node) local(l system.Local, h holding) id {
-	n.key = append(appendNumbers(l.AppendKey(n.key[:0]), uint32(h.asked)), h.owners...)
+// local interns a state. Unless store is nil, it gives the stamps the numbers that tickets
+// are stored with.
+func (n *node) local(l system.Local, h holding, store system.Renumbering) id {
+	l.Clock = 0
+	n.key = appendFlags(l.AppendKeyUnder(n.key[:0], store), h.token)
+	n.key = append(appendNumbers(n.key, uint32(h.asked)), h.owners...)
 	if known, ok := n.localOf[string(n.key)]; ok {
 		return known
+	}
+	if store != nil {
+		l = l.Renumbered(store)
 	}
 	held, ok := n.holdingOf[h]
 	if !ok {
@@ -146,7 +155,8 @@ func (n *node) expand() {
 		h := n.holdings[n.locals[from].holding]
 		n.ownSteps = n.sys.OwnSteps(n.ownSteps[:0], n.name, n.locals[from].Local)
 		for _, step := range n.ownSteps {
-			s := situation{step: step, owners: h.owners, held: firstPlaces(len(h.owners)), asked: h.asked}
+			s := situation{step: step, owners: h.owners, asked: h.asked, token: h.token}
+			s.held = firstPlaces(len(h.owners))
 			if step.Kind == model.Request && n.sys.About().Clocked {
 				// A node's clock has reached every ticket that it holds, so a new one is later.
 				s.owners = h.owners.plus(n.index)
@@ -179,7 +189,8 @@ func (n *node) call(in *input, l system.Local, m system.Message, clock int) syst
 	if in.step.Kind == model.Request && clock > 0 {
 		l.Clock-- // the request adds one
 	}
-	return system.Call{Kind: in.step.Kind, Shared: in.step.Shared, Node: n.name, Local: l, Message: m, Timer: in.step.Timer}
+	step := &in.step
+	return system.Call{Kind: step.Kind, Shared: step.Shared, Node: n.name, Local: l, Message: m, Timer: step.Timer}
 }
 
 // run asks the protocol.
@@ -197,7 +208,7 @@ func (n *node) run(from, inputID id) edge {
 	n.require(err == nil, errStepFails)
 	n.require(!r.Entered || r.Local.Phase == model.Critical, errInstant)
 
-	e := effect{input: inputID, down: r.Local.Phase == model.Down, gaveUp: r.GaveUp}
+	e := effect{input: inputID, down: r.Local.Phase == model.Down, token: n.keepsToken(in, &r), gaveUp: r.GaveUp}
 	if r.Local.Phase == model.Waiting || r.Local.Phase == model.Critical {
 		e.asked = in.asked
 		if in.step.Kind == model.Request {
@@ -206,12 +217,15 @@ func (n *node) run(from, inputID id) edge {
 	}
 	e.kept = e.asked | n.ticketsIn(r.Local.Vars, in.numbers)
 
-	after := r.Local
-	after.Clock = 0
+	after := n.holdings[n.locals[from].holding]
+	after.asked = e.asked.narrow(e.kept)
+	after.token = e.token
+	var store system.Renumbering
 	if e.kept != in.held {
-		after = after.Renumbered(in.numbers.store(e.kept))
+		after.owners = in.owners.at(e.kept)
+		store = in.numbers.store(e.kept)
 	}
-	to := n.local(after, holding{in.owners.at(e.kept), e.asked.narrow(e.kept)})
+	to := n.local(r.Local, after, store)
 	return edge{to, n.effect(e, r.Sends)}
 }
 
@@ -227,7 +241,7 @@ func (n *node) ticketsIn(v system.Value, numbers numbering) (found places) {
 // effect interns one that has all but its sends.
 func (n *node) effect(e effect, sends []system.Message) id {
 	n.key = appendNumbers(n.key[:0], e.input, uint32(e.kept), uint32(e.asked))
-	n.key = appendFlag(appendFlag(n.key, e.down), e.gaveUp)
+	n.key = appendFlags(n.key, e.down, e.token, e.gaveUp)
 	for _, m := range sends {
 		n.key = m.AppendKey(n.key)
 	}

@@ -51,6 +51,7 @@ const (
 	errStaleTicket    obstacle = "a node takes back a timestamp of its own that it had forgotten"
 	errTie            obstacle = "equal timestamps are not ordered by their nodes"
 	errInstant        obstacle = "a node enters and steps down in one step"
+	errSecondToken    obstacle = "a step makes a second token"
 )
 
 // These guards end the proof of one property only.
@@ -68,6 +69,10 @@ type Prover struct {
 	// pairs are in the order in which a pass takes them.
 	pairs []*pair
 	meter *meter
+	// token, unless nil, is the message that is counted.
+	token *token
+	// summarising is set once a channel has grown too long.
+	summarising bool
 	// omitted is for tests, which show that each guard is needed.
 	omitted obstacle
 }
@@ -142,28 +147,63 @@ func (p *Prover) prove(workers int) []properties.Property {
 		limits.Halt(errDoesNotApply)
 	}
 	if p.nodes == nil {
-		p.start()
+		p.sys.WatchStamps()
+		p.token = guessToken(p.sys)
+		p.startNodes()
 	}
-	// Views are only ever added, so a goal that they no longer prove is lost for good.
-	open := slices.Clone(p.goals)
-	for len(open) > 0 && p.pass(workers) {
-		open = p.surviving(open)
+	var open []properties.Property
+	for {
+		err := limits.Attempt(func() { open = p.converge(workers) })
+		if err == nil {
+			break
+		}
+		if !p.adapt(err) {
+			limits.Halt(err)
+		}
 	}
-	open = p.surviving(open)
-	if properties.ObservedBy(open...).Has(properties.Cycles) && !p.comesToRest() {
-		open = slices.DeleteFunc(open, func(goal properties.Property) bool { return goal.Observes.Has(properties.Cycles) })
-	}
+	open = strike(open, properties.Cycles, func() bool { return !p.comesToRest() })
 	if len(open) == 0 {
 		return nil
 	}
 	return p.confirm(open, workers)
 }
 
-func (p *Prover) start() {
-	p.sys.WatchStamps()
+// converge finds all views, and returns the goals that they do not violate. It stops early if there are
+// none: views are only ever added, so a goal that is lost is lost for good.
+func (p *Prover) converge(workers int) []properties.Property {
+	open := slices.Clone(p.goals)
+	for again := true; again && len(open) > 0; {
+		again = p.pass(workers)
+		open = p.surviving(open)
+	}
+	return open
+}
+
+// adapt starts again in another way, if there is one that avoids an obstacle.
+func (p *Prover) adapt(err error) bool {
+	switch {
+	case errors.Is(err, errSecondToken):
+		p.token = nil
+		p.startNodes()
+	case errors.Is(err, errLongChannel) && !p.summarising && p.sys.KeepsOrder() && p.sys.About().Clocked:
+		p.summarising = true
+		p.startPairs()
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *Prover) startNodes() {
+	p.nodes = nil
 	for index := range p.sys.Nodes() {
 		p.nodes = append(p.nodes, newNode(p, index))
 	}
+	p.startPairs()
+}
+
+func (p *Prover) startPairs() {
+	p.pairs = nil
 	for _, ends := range tournament(len(p.nodes)) {
 		p.pairs = append(p.pairs, newPair(p.nodes[ends[0]], p.nodes[ends[1]]))
 	}
@@ -176,19 +216,17 @@ func (p *Prover) surviving(goals []properties.Property) []properties.Property {
 	if p.sys.Unbounded() {
 		needOrder |= properties.Cycles
 	}
-	for _, check := range []struct {
-		neededBy properties.Aspects
-		fails    func() bool
-	}{
-		{needOrder, p.mayOvertake},
-		{properties.Holders, p.mayCrowd},
-		{properties.Deadlocks, p.mayDeadlock},
-	} {
-		if properties.ObservedBy(goals...).Has(check.neededBy) && check.fails() {
-			goals = slices.DeleteFunc(goals, func(goal properties.Property) bool { return goal.Observes.Has(check.neededBy) })
-		}
+	goals = strike(goals, needOrder, p.mayOvertake)
+	goals = strike(goals, properties.Holders, p.mayCrowd)
+	return strike(goals, properties.Deadlocks, p.mayDeadlock)
+}
+
+// strike drops the goals that observe some aspects, if a test of those finds fault.
+func strike(goals []properties.Property, aspects properties.Aspects, faulty func() bool) []properties.Property {
+	if !properties.ObservedBy(goals...).Has(aspects) || !faulty() {
+		return goals
 	}
-	return goals
+	return slices.DeleteFunc(goals, func(goal properties.Property) bool { return goal.Observes.Has(aspects) })
 }
 
 // require ends the proof unless a premise of its argument is met.

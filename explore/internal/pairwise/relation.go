@@ -27,13 +27,13 @@ func (p *Prover) relate(chosen func(*pair, *link) bool) relation {
 
 // set replaces one pair's part of the relation.
 func (r relation) set(p *pair, chosen func(*pair, *link) bool) {
-	p.sides[0].meter.check()
+	p.meter.check()
 	for i, s := range p.sides {
 		var products []product
 		theirs := map[*class]*bitset.BitSet{}
 		added := map[[2]*class]bool{}
 		for _, v := range p.views {
-			if added[v.classes] || !chosen(p, p.link(v.link)) {
+			if added[v.classes] || !chosen(p, v.link) {
 				continue
 			}
 			added[v.classes] = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // A side is a node as one partner sees it. The partner cannot tell apart two locals
@@ -20,19 +21,31 @@ type side struct {
 
 	labels intern.Table[label]
 	// labelOf has a label's id for each of the node's effects.
-	labelOf []id
+	labelOf   []id
+	arrivals  []arrival
+	arrivalOf map[arrival]id
 	// placements caches the inputs by which an arrival can meet a holding.
 	placements map[placement][]id
 	// classes are found by their locals, and by each set that they are the closure of.
 	classes map[string]*class
 }
 
+func newSide(n, partner *node) *side {
+	return &side{node: n, partner: partner, arrivalOf: map[arrival]id{}, placements: map[placement][]id{}}
+}
+
 // A class is a set of locals that is closed under the steps that the partner does not see.
 type class struct {
 	locals *bitset.BitSet
-	// own are the moves that need no message of the partner's, and heard are the others.
+	size   uint
+	// own are the moves that need no message of the partner's. Those that do are in heard,
+	// by the id of the arrival, once they are needed.
 	own   []move
-	heard map[arrival][]move
+	heard [][]move
+}
+
+func (c *class) includes(other *class) bool {
+	return c == other || c.size > other.size && c.locals.IsSuperSet(other.locals)
 }
 
 // A move is all the steps from a class that have one label.
@@ -45,16 +58,23 @@ type move struct {
 
 // An arrival is a message of the partner's, as the link knows it.
 type arrival struct {
-	step system.Step
+	kind model.Kind
 	form id
 	// held and brought are places in the list of the known tickets.
 	held, brought places
 }
 
-type placement struct {
-	arrival
-	holding id
+func (s *side) arrival(a arrival) id {
+	known, ok := s.arrivalOf[a]
+	if !ok {
+		known = id(len(s.arrivals))
+		s.arrivals = append(s.arrivals, a)
+		s.arrivalOf[a] = known
+	}
+	return known
 }
+
+type placement struct{ arrival, holding id }
 
 // moveSet sorts steps by their labels.
 type moveSet map[id]*bitset.BitSet
@@ -109,10 +129,18 @@ func (s *side) closure(start *bitset.BitSet) *class {
 	}
 	key := keyOf(locals)
 	if s.classes[key] == nil {
-		s.classes[key] = &class{locals: locals, own: seen.list(), heard: map[arrival][]move{}}
+		s.classes[key] = &class{locals: locals, size: locals.Count(), own: seen.list()}
 	}
 	s.classes[startKey] = s.classes[key]
 	return s.classes[key]
+}
+
+// forgetMoves frees all of the classes but their locals, which the views need.
+func (s *side) forgetMoves() {
+	for _, c := range s.classes {
+		c.own, c.heard = nil, nil
+	}
+	s.classes = nil
 }
 
 // follow returns the class that a move leads to.
@@ -126,9 +154,12 @@ func (s *side) follow(m *move) *class {
 
 // hear returns the moves by which a class takes in a message. This is where a node
 // learns that the message can arrive at those locals.
-func (s *side) hear(c *class, a arrival) []move {
-	if known, ok := c.heard[a]; ok {
-		return known
+func (s *side) hear(c *class, a id) []move {
+	for len(c.heard) <= int(a) {
+		c.heard = append(c.heard, nil)
+	}
+	if c.heard[a] != nil {
+		return c.heard[a]
 	}
 	moves := moveSet{}
 	for from := range c.locals.EachSet() {
@@ -151,10 +182,10 @@ func (s *side) place(p placement) []id {
 	if known, ok := s.placements[p]; ok {
 		return known
 	}
-	h := s.holdings[p.holding]
+	a, h := s.arrivals[p.arrival], s.holdings[p.holding]
 	ours := h.owners.of(s.index, s.partner.index)
-	carried := s.partner.forms.At(p.form).owners
-	known := (p.held | p.brought).count()
+	carried := s.partner.forms.At(a.form).owners
+	known := (a.held | a.brought).count()
 
 	// merge has placed the first i tickets of the holding, and the first j known ones.
 	var inputs []id
@@ -166,26 +197,27 @@ func (s *side) place(p placement) []id {
 			inputs = append(inputs, s.input(sofar))
 			return
 		}
-		if j < known && !p.held.has(j) {
+		if j < known && !a.held.has(j) {
 			fresh := sofar
 			fresh.owners = sofar.owners.plus(int(carried[sofar.brought.count()]))
 			fresh.brought |= next
 			merge(fresh, i, j+1)
 		}
-		if i == len(h.owners) || ours.has(i) && !p.held.has(j) {
+		if i == len(h.owners) || ours.has(i) && !a.held.has(j) {
 			return
 		}
 		sofar.owners = sofar.owners.plus(int(h.owners[i]))
 		sofar.held |= next
 		if ours.has(i) {
-			if p.brought.has(j) {
+			if a.brought.has(j) {
 				sofar.brought |= next
 			}
 			j++
 		}
 		merge(sofar, i+1, j)
 	}
-	merge(situation{step: p.step, form: p.form}, 0, 0)
+	step := system.Step{Kind: a.kind, Node: s.name, Peer: s.partner.name}
+	merge(situation{step: step, form: a.form, token: h.token}, 0, 0)
 	s.placements[p] = inputs
 	return inputs
 }

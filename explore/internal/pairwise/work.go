@@ -11,7 +11,8 @@ import (
 // The costs of work, in about the time that it takes to look at one known step.
 const (
 	stepCost = 256 // running a new step, which is the unit of a budget
-	viewCost = 128
+	linkCost = 256
+	moveCost = 32
 	// reportEvery is how much work a node does between two looks at the limits.
 	reportEvery = 256 * stepCost
 )
