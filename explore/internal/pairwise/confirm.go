@@ -170,7 +170,7 @@ func (c *confirmer) load(l system.Local, held places) system.Local {
 }
 
 func (c *confirmer) loadMessage(f *form, carried places) system.Message {
-	if carried == 0 {
+	if f.owners == "" {
 		return f.Message
 	}
 	loaded := f.Renumbered(c.numbers.load(carried))
@@ -195,9 +195,9 @@ func (c *confirmer) confirmEdge(from *local, step edge, tied bool) {
 	if in.form != 0 {
 		message = c.loadMessage(c.formOf(in.situation), in.brought)
 	}
-	c.want = appendFlags(c.load(c.locals[step.to].Local, e.kept).AppendKey(c.want[:0]), e.gaveUp)
+	c.want = appendFlags(c.locals[step.to].AppendKeyUnder(c.want[:0], c.numbers.load(e.kept)), e.gaveUp)
 	for _, sent := range e.sends {
-		c.want = c.loadMessage(c.forms.At(sent.form), sent.tickets).AppendKey(c.want)
+		c.want = c.forms.At(sent.form).AppendKeyUnder(c.want, c.numbers.load(sent.tickets))
 	}
 
 	otherwise := errReadsClock

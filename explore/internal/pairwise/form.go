@@ -6,7 +6,7 @@ import "github.com/dmxcheck/dmxcheck/internal/system"
 // tickets are stored with.
 type form struct {
 	system.Message
-	// owners lists its tickets. Each is the sender's or the receiver's.
+	// owners lists its tickets.
 	owners owners
 	// vague is set if the message's own stamp is not kept, and so may be anything. It is
 	// kept only in what a request sends, where it is the ticket of that request.
@@ -21,8 +21,6 @@ func (n *node) pack(m system.Message, list owners, numbers numbering) packet {
 		m.Stamp = 0
 	}
 	carried := n.ticketsIn(m.Body, numbers) | numbers.placeOf(m.Stamp)
-	n.require(carried&^list.of(n.index, n.sys.Index(m.To)) == 0, errThirdTicket)
-
 	f := form{m.Renumbered(numbers.store(carried)), list.at(carried), vague, n.token.is(m)}
 	n.key = append(appendFlags(f.AppendKey(n.key[:0]), vague), f.owners...)
 	known := n.forms.Find(n.key)

@@ -48,14 +48,15 @@ func (s *side) label(e *effect) id {
 		}
 	}
 
-	// A third node's message can bring back a ticket of which the link knows nothing.
+	// The link has no place for a third node's ticket, nor for one of the node's own that
+	// it had forgotten until a third node brought it back.
 	used := e.kept & ours
 	for _, sent := range s.sentTo(s.partner, e.sends) {
 		used |= sent.tickets
 		sent.tickets = sent.tickets.narrow(known)
 		l.sends = append(l.sends, sent)
 	}
-	s.require(used&^known == 0, errStaleTicket)
+	s.require(used&^known == 0, errUnknownTicket)
 	l.kept = e.kept.narrow(known)
 	l.asked = e.asked.narrow(known)
 

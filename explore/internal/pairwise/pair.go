@@ -48,7 +48,7 @@ func (p *pair) update() {
 	for i, s := range p.sides {
 		s.expand()
 		s.labelEffects()
-		s.classes = map[string]*class{}
+		s.classes, s.classCount = map[string]*class{}, 0
 		start.classes[i] = s.closure(bitset.New(1).Set(0))
 	}
 	for blocks := -1; blocks != len(p.blocks); {
@@ -133,7 +133,7 @@ func (p *pair) successors(from view, visit func(view)) {
 		}
 		for m := range moves {
 			for _, next := range p.after(c, moves[m].label) {
-				s.spend(moveCost + len(next.reached))
+				s.spend(moveCost + 4*len(next.reached))
 				to := view{next, from.classes}
 				to.classes[c.node] = s.follow(&moves[m])
 				visit(to)

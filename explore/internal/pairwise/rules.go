@@ -70,7 +70,10 @@ type rulebook struct {
 }
 
 func newRulebook(sys *system.System, goals []properties.Property) *rulebook {
-	b := &rulebook{sys: sys, goals: goals, subjects: make([]model.Node, len(goals)), lost: make([]atomic.Bool, len(goals))}
+	b := &rulebook{
+		sys: sys, goals: goals,
+		subjects: make([]model.Node, len(goals)), lost: make([]atomic.Bool, len(goals)),
+	}
 	for i, goal := range goals {
 		if goal.Observes.Has(properties.States) {
 			b.subjects[i], _ = subject(sys, goal.Rule)

@@ -27,7 +27,8 @@ type side struct {
 	// placements caches the inputs by which an arrival can meet a holding.
 	placements map[placement][]id
 	// classes are found by their locals, and by each set that they are the closure of.
-	classes map[string]*class
+	classes    map[string]*class
+	classCount uint
 }
 
 func newSide(n, partner *node) *side {
@@ -37,7 +38,10 @@ func newSide(n, partner *node) *side {
 // A class is a set of locals that is closed under the steps that the partner does not see.
 type class struct {
 	locals *bitset.BitSet
-	size   uint
+	// number counts the classes of a side. By it, a class remembers which others it has
+	// been compared with, and which of those it includes.
+	number            uint
+	compared, smaller bitset.BitSet
 	// own are the moves that need no message of the partner's. Those that do are in heard,
 	// by the id of the arrival, once they are needed.
 	own   []move
@@ -45,7 +49,11 @@ type class struct {
 }
 
 func (c *class) includes(other *class) bool {
-	return c == other || c.size > other.size && c.locals.IsSuperSet(other.locals)
+	if !c.compared.Test(other.number) {
+		c.compared.Set(other.number)
+		c.smaller.SetTo(other.number, c.locals.IsSuperSet(other.locals))
+	}
+	return c.smaller.Test(other.number)
 }
 
 // A move is all the steps from a class that have one label.
@@ -104,6 +112,7 @@ func keyOf(set *bitset.BitSet) string {
 
 // closure returns the least class that has some locals.
 func (s *side) closure(start *bitset.BitSet) *class {
+	s.spend(stepCost + len(s.locals)/32)
 	startKey := keyOf(start)
 	if known := s.classes[startKey]; known != nil {
 		return known
@@ -129,7 +138,8 @@ func (s *side) closure(start *bitset.BitSet) *class {
 	}
 	key := keyOf(locals)
 	if s.classes[key] == nil {
-		s.classes[key] = &class{locals: locals, size: locals.Count(), own: seen.list()}
+		s.classes[key] = &class{locals: locals, number: s.classCount, own: seen.list()}
+		s.classCount++
 	}
 	s.classes[startKey] = s.classes[key]
 	return s.classes[key]
@@ -138,7 +148,7 @@ func (s *side) closure(start *bitset.BitSet) *class {
 // forgetMoves frees all of the classes but their locals, which the views need.
 func (s *side) forgetMoves() {
 	for _, c := range s.classes {
-		c.own, c.heard = nil, nil
+		*c = class{locals: c.locals}
 	}
 	s.classes = nil
 }

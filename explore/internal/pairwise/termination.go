@@ -26,7 +26,8 @@ func (p *Prover) comesToRest() bool {
 			if e.gaveUp && p.sys.Unbounded() && p.omitted != guardGivingUp {
 				return false
 			}
-			if kind := n.inputs[e.input].step.Kind; kind != model.Request && kind != model.Exit && !system.IsFault(kind) {
+			kind := n.inputs[e.input].step.Kind
+			if kind != model.Request && kind != model.Exit && !system.IsFault(kind) {
 				effects[id(i)] = n.traffic(e)
 			}
 		}
