@@ -54,7 +54,8 @@ func TestEveryFieldIsKeptInAFile(t *testing.T) {
 	} {
 		for field := range reflect.TypeOf(value).Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !bytes.Contains(all, []byte(`"`+name+`":`)) {
-				t.Errorf("no file in testdata has the field %s: add one, in a new format if the last is released", field.Name)
+				t.Errorf("no file in testdata has the field %s: add one, in a new format if the last is released",
+					field.Name)
 			}
 		}
 	}
@@ -149,7 +150,8 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 func TestLimits(t *testing.T) {
 	_, err := tracefile.ReadText(endless{})
 	wantError(t, err, "limit of 128 MiB")
-	_, err = counterexamples.Parse([]byte(`{"format":1,"steps":[` + strings.Repeat("{},", counterexamples.MaxSteps) + "{}]}"))
+	_, err = counterexamples.Parse([]byte(`{"format":1,"steps":[` + strings.Repeat("{},",
+		counterexamples.MaxSteps) + "{}]}"))
 	wantError(t, err, "limit of 200,000 steps")
 	_, err = tracing.ParseScript(bytes.Repeat([]byte("P1 exits\n"), counterexamples.MaxSteps+1))
 	wantError(t, err, "limit of 200,000 steps")

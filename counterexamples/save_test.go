@@ -23,7 +23,9 @@ func TestEachConfigurationHasItsOwnFile(t *testing.T) {
 		{"voting-n2-rounds-2-1-deadlock", func(t *trace) { t.Settings.Rounds = model.Rounds{2, 1} }},
 		{"voting-n2-p2p1-deadlock", func(t *trace) { t.Settings.Requesters = []model.Node{2, 1} }},
 		{"voting-n2-net-causal-deadlock", func(t *trace) { t.Settings.Network, t.Needs = model.Causal, model.FIFO }},
-		{"voting-n2-crashes1-drops2-deadlock", func(t *trace) { t.Settings.Faults = model.Faults{Crashes: 1, Drops: 2} }},
+		{"voting-n2-crashes1-drops2-deadlock", func(t *trace) {
+			t.Settings.Faults = model.Faults{Crashes: 1, Drops: 2}
+		}},
 		{"voting-n2-a-b-c-deadlock", func(t *trace) { t.Options = map[string]string{"a": "b-c"} }},
 		{"voting-n2-a-b-c-deadlock-2", func(t *trace) { t.Options = map[string]string{"a-b": "c"} }},
 		{"voting-n2-sets-1-2-deadlock-????????", func(t *trace) { t.Options = map[string]string{"sets": "1/2"} }},
@@ -31,7 +33,10 @@ func TestEachConfigurationHasItsOwnFile(t *testing.T) {
 		{"voting-n2-find-????????", func(t *trace) { t.Property, t.Find = "find", "b" }},
 		{"voting-n2-deadlock-????????", func(t *trace) { t.Protocol = "Voting" }},
 		{"voting-n2-run-????????", func(t *trace) { t.Property, t.ByHand = "", true }},
-		{"voting-n2-run-????????", func(t *trace) { t.Property, t.ByHand, t.Steps = "", true, t.Steps[:2] }},
+		{"voting-n2-run-????????", func(t *trace) {
+			t.Property, t.ByHand = "", true
+			t.Steps = t.Steps[:2]
+		}},
 		{"etc-x-n2-c-d-????????", func(t *trace) { t.Protocol, t.Property = "../../etc/x", `C:\d` }},
 		{strings.Repeat("x", 100) + "-????????", func(t *trace) { t.Protocol = strings.Repeat("x", 300) }},
 	}
@@ -61,7 +66,8 @@ func TestSaveSparesOtherFiles(t *testing.T) {
 	folder := strings.Replace(notes, "deadlock.json", "deadlock-2.json", 1)
 	must(folder, os.Mkdir(folder, 0o777))
 
-	if path := must(trace.Save(dir)); !strings.HasSuffix(path, "deadlock-3.json") || string(must(os.ReadFile(notes))) != "my notes" {
+	path := must(trace.Save(dir))
+	if !strings.HasSuffix(path, "deadlock-3.json") || string(must(os.ReadFile(notes))) != "my notes" {
 		t.Errorf("saved as %s", path)
 	}
 	if _, err := trace.Save(notes); err == nil {

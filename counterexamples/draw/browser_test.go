@@ -41,8 +41,9 @@ func startBrowser(t *testing.T) *browser {
 	// Not t.TempDir: Chromium's children may still write there for a moment after it has gone.
 	profile := must(os.MkdirTemp("", "chromium")) //nolint:usetesting // as said
 	t.Cleanup(func() { os.RemoveAll(profile) })
-	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile, "--no-first-run", "--disable-gpu",
-		"--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage")
+	cmd := exec.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile,
+		"--no-first-run", "--disable-gpu", "--disable-quic", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--disable-dev-shm-usage")
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox") // it will not start as root otherwise
 	}
@@ -141,7 +142,8 @@ func (b *browser) press(keys ...string) {
 
 // click hits the middle of the element that an expression gives.
 func (b *browser) click(element string) {
-	x, y := b.eval("(r => r.x + r.width/2)("+element+".getBoundingClientRect())"), b.eval("(r => r.y + r.height/2)("+element+".getBoundingClientRect())")
+	box := element + ".getBoundingClientRect()"
+	x, y := b.eval("(r => r.x + r.width/2)("+box+")"), b.eval("(r => r.y + r.height/2)("+box+")")
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", params{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
 	}

@@ -49,7 +49,8 @@ func TestAFigureHasItsTitleAndChosenVariables(t *testing.T) {
 		"<h1>Tally &lt;b&gt;": figure.HTML, "": figure.ShiViz,
 	} {
 		got := f.of(saved("timed"))
-		if !strings.Contains(got, title) || !strings.Contains(got, "tally.granted=4") || strings.Contains(got, "asked=2") {
+		if !strings.Contains(got, title) || !strings.Contains(got, "tally.granted=4") ||
+			strings.Contains(got, "asked=2") {
 			t.Errorf("want %q and tally.granted alone:\n%s", title, got)
 		}
 	}
@@ -61,7 +62,9 @@ func TestAFigureHasItsTitleAndChosenVariables(t *testing.T) {
 
 func TestScreen(t *testing.T) {
 	on := func(screen draw.Screen) string {
-		return format(func(w io.Writer, t *counterexamples.Trace) error { return draw.Terminal(w, t, screen) }).of(saved("every-step"))
+		return format(func(w io.Writer, t *counterexamples.Trace) error {
+			return draw.Terminal(w, t, screen)
+		}).of(saved("every-step"))
 	}
 	colored, uncolored := on(draw.Screen{Color: true}), on(draw.Screen{})
 	if colored == uncolored || regexp.MustCompile("\x1b\\[[0-9;]+m").ReplaceAllString(colored, "") != uncolored {
@@ -80,12 +83,14 @@ func TestTextStaysText(t *testing.T) {
 	check := func(t rapid.TB, text string) {
 		trace := withText(text)
 		for extension, f := range formats {
-			if strings.ContainsFunc(f.of(trace), func(r rune) bool { return r != '\n' && r != '\r' && !unicode.IsGraphic(r) }) {
+			if strings.ContainsFunc(f.of(trace),
+				func(r rune) bool { return r != '\n' && r != '\r' && !unicode.IsGraphic(r) }) {
 				t.Errorf("%s has a control character", extension)
 			}
 		}
 		for _, f := range []format{plain, draw.ShiViz, draw.Mermaid} {
-			if got := f.of(trace); strings.Count(got, "\n") != strings.Count(f.of(tame), "\n") || strings.Contains(got, "\r") {
+			if got := f.of(trace); strings.Count(got, "\n") != strings.Count(f.of(tame), "\n") ||
+				strings.Contains(got, "\r") {
 				t.Errorf("the text breaks a line:\n%s", got)
 			}
 		}
@@ -98,7 +103,8 @@ func TestTextStaysText(t *testing.T) {
 		if want, _ := parseSVG(tame); !slices.Equal(elements, want) {
 			t.Errorf("the SVG has the elements and attributes %v, want %v", elements, want)
 		}
-		if want := strings.Join(strings.Fields(printable.Line(text)), ""); !strings.Contains(strings.Join(strings.Fields(words), ""), want) {
+		if want := strings.Join(strings.Fields(printable.Line(text)),
+			""); !strings.Contains(strings.Join(strings.Fields(words), ""), want) {
 			t.Errorf("the SVG does not show %s", want)
 		}
 	}
@@ -109,7 +115,8 @@ func TestTextStaysText(t *testing.T) {
 	}
 }
 
-var mermaidLine = regexp.MustCompile(`^ *(sequenceDiagram|(activate|deactivate) [PS]\d+|participant [PS]\d+( as ([\pL\d\p{Nd} .,'=()-]|#\d+;)+)?|` +
+var mermaidLine = regexp.MustCompile(`^ *(sequenceDiagram|(activate|deactivate) [PS]\d+|` +
+	`participant [PS]\d+( as ([\pL\d\p{Nd} .,'=()-]|#\d+;)+)?|` +
 	`(Note over [PS\d,]+|[PS]\d+(->>|-->>|-x|--x|--\))[PS]\d+): ([\pL\d\p{Nd} .,'=()-]|#\d+;|<br>)+)$`)
 
 // parseSVG returns the names that the markup uses, and all its text.
@@ -136,10 +143,13 @@ func parseSVG(trace *counterexamples.Trace) (names []string, text string) {
 // The log is read as ShiViz reads it, by the pattern in its first line. The clocks
 // must order requests as the model's own record of causality does.
 func TestShiVizClocksAreHappenedBefore(t *testing.T) {
-	settings := model.Settings{Nodes: 4, Rounds: model.Rounds{2}, Faults: model.Faults{Crashes: 1, Drops: 1, Duplicates: 1}}
+	settings := model.Settings{
+		Nodes: 4, Rounds: model.Rounds{2}, Faults: model.Faults{Crashes: 1, Drops: 1, Duplicates: 1},
+	}
 	ordered := 0
 	rapid.Check(t, func(t *rapid.T) {
-		trace, w := wander(system.Of(protocols.RicartAgrawala{}), settings, rapid.IntRange(0, 40).Draw(t, "length"), rapid.Uint64().Draw(t, "seed"))
+		trace, w := wander(system.Of(protocols.RicartAgrawala{}), settings, rapid.IntRange(0, 40).Draw(t, "length"),
+			rapid.Uint64().Draw(t, "seed"))
 		pattern, log, _ := strings.Cut(format(draw.ShiViz).of(trace), "\n\n")
 		events := regexp.MustCompile(pattern).FindAllStringSubmatch(log, -1)
 		if len(events) != len(trace.Nodes)+len(trace.Steps) {
@@ -149,7 +159,8 @@ func TestShiVizClocksAreHappenedBefore(t *testing.T) {
 		for _, event := range events {
 			var clock map[string]int
 			host := must(event[1], json.Unmarshal([]byte(event[2]), &clock))
-			if counts[host]++; clock[host] != counts[host] {
+			counts[host]++
+			if clock[host] != counts[host] {
 				t.Fatalf("the clock skips: %s", event[0])
 			}
 			if strings.Contains(event[3], host+" requests") {
@@ -226,7 +237,9 @@ func FuzzDraw(f *testing.F) {
 		}
 		parseSVG(trace)
 		for extension, f := range formats {
-			if picture := f.of(trace); !utf8.ValidString(picture) || strings.Contains(picture, "NaN") && !strings.Contains(string(file), "NaN") {
+			picture := f.of(trace)
+			if !utf8.ValidString(picture) || strings.Contains(picture, "NaN") &&
+				!strings.Contains(string(file), "NaN") {
 				t.Errorf("%s is damaged:\n%s", extension, picture)
 			}
 		}

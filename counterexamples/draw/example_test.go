@@ -12,7 +12,8 @@ import (
 )
 
 func ExampleMermaid() {
-	report, err := explore.Check(context.Background(), protocols.Voting{}, explore.Nodes(2), explore.Properties("deadlock"))
+	report, err := explore.Check(context.Background(), protocols.Voting{}, explore.Nodes(2),
+		explore.Properties("deadlock"))
 	if err != nil {
 		log.Fatal(err)
 	}

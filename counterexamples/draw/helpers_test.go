@@ -28,7 +28,9 @@ var update = os.Getenv("DMXCHECK_UPDATE") == "1"
 type format func(io.Writer, *counterexamples.Trace) error
 
 // formats is by the extension of a file.
-var formats = map[string]format{"txt": plain, "mmd": draw.Mermaid, "svg": draw.SVG, "html": draw.HTML, "log": draw.ShiViz}
+var formats = map[string]format{
+	"txt": plain, "mmd": draw.Mermaid, "svg": draw.SVG, "html": draw.HTML, "log": draw.ShiViz,
+}
 
 func plain(w io.Writer, t *counterexamples.Trace) error { return draw.Terminal(w, t, draw.Screen{}) }
 
@@ -56,7 +58,9 @@ func reloaded(trace *counterexamples.Trace) *counterexamples.Trace {
 }
 
 // wander takes random steps, at most length, and returns where they led.
-func wander(p system.Protocol, settings model.Settings, length int, seed uint64) (*counterexamples.Trace, *system.World) {
+func wander(
+	p system.Protocol, settings model.Settings, length int, seed uint64,
+) (*counterexamples.Trace, *system.World) {
 	sys := must(system.New(p, settings))
 	w, random := sys.Start(), rand.New(rand.NewPCG(seed, 0))
 	var steps []system.Step
@@ -71,18 +75,21 @@ func wander(p system.Protocol, settings model.Settings, length int, seed uint64)
 
 // crowd is a run of ten nodes that all want the lock.
 func crowd(length int) *counterexamples.Trace {
-	trace, _ := wander(system.Of(protocols.Maekawa{Rescind: true}), model.Settings{Nodes: 10, Rounds: model.Rounds{model.Unbounded}}, length, 1)
+	trace, _ := wander(system.Of(protocols.Maekawa{Rescind: true}),
+		model.Settings{Nodes: 10, Rounds: model.Rounds{model.Unbounded}}, length, 1)
 	return trace
 }
 
 // hostile is text that means something in each of the formats.
-const hostile = "<img src=x onerror=hacked=1></script></svg><!--]]>\"'&amp;\x1b[2J\r\nP1 {\"P1\":9}\n\u2028\u202e\x00\uffff" +
+const hostile = "<img src=x onerror=hacked=1></script></svg><!--]]>\"'&amp;" +
+	"\x1b[2J\r\nP1 {\"P1\":9}\n\u2028\u202e\x00\uffff" +
 	";end %%{init:{}}%% $$x$$ `#35;` style:#f;ﬂ°lt¶ß"
 
 // withText returns a trace of every kind of step, with text wherever a file can have any.
 func withText(text string) *counterexamples.Trace {
 	trace := saved("every-step")
-	trace.Protocol, trace.Options, trace.Bounds = text, map[string]string{text: text}, []string{text}
+	trace.Protocol, trace.Bounds = text, []string{text}
+	trace.Options = map[string]string{text: text}
 	trace.Property, trace.Explanation = text, []string{text, text}
 	spoil := func(node *counterexamples.NodeState, sends []counterexamples.Message) {
 		node.Timers, node.Vars = []string{text}, []counterexamples.Variable{{Name: text, Value: text + node.Phase}}

@@ -60,7 +60,8 @@ func checkLasso(b *browser) {
 	trace := saved("lasso")
 	b.openPage(trace, "")
 	b.press("ArrowRight")
-	b.shows("#position", fmt.Sprintf("Step %d of %d, in the cycle that repeats for ever", len(trace.Steps)-trace.Cycle+1, len(trace.Steps)))
+	b.shows("#position", fmt.Sprintf("Step %d of %d, in the cycle that repeats for ever",
+		len(trace.Steps)-trace.Cycle+1, len(trace.Steps)))
 }
 
 // isInView is true if the chosen step's row, dot and words are on the screen, under nothing, at full size.
@@ -109,7 +110,8 @@ func checkDarkMode(b *browser) {
 	for _, c := range [][2]string{
 		{"dark", "rgb(20, 24, 29),rgb(230, 235, 240)"}, {"light", "rgb(255, 255, 255),rgb(31, 41, 51)"},
 	} {
-		b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": c[0]}}})
+		b.call("Emulation.setEmulatedMedia",
+			params{"features": []params{{"name": "prefers-color-scheme", "value": c[0]}}})
 		b.expect(colors, c[1])
 	}
 }

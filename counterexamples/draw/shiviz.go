@@ -43,7 +43,8 @@ func (f Figure) ShiViz(w io.Writer, t *counterexamples.Trace) error {
 		if lane.Role != "" {
 			text += ", as the " + lane.Role
 		}
-		log(i, event{clock: make([]int32, len(line.Lanes))}, strings.Join(append([]string{text}, lane.Variables...), "; "))
+		log(i, event{clock: make([]int32, len(line.Lanes))},
+			strings.Join(append([]string{text}, lane.Variables...), "; "))
 	}
 	for _, step := range line.Steps {
 		clock := slices.Clone(clockAt(histories[step.Lane], step.Number))

@@ -139,7 +139,8 @@ func (g *grid) lanes(fill rune) []cell {
 
 func (g *grid) step(step timeline.Step) {
 	spans := g.Lanes[step.Lane].Spans
-	at, starts := slices.BinarySearchFunc(spans, step.Number, func(s timeline.Span, row int) int { return s.From - row })
+	at, starts := slices.BinarySearchFunc(spans, step.Number,
+		func(s timeline.Span, row int) int { return s.From - row })
 	if starts {
 		g.spans[step.Lane] = spans[at]
 	}

@@ -25,7 +25,8 @@ var exhibits = []exhibit{{
 }, {
 	"unfair-ring", "The token ring is unfair",
 	"-proto ring -n 3 -rounds 1 -props fifo",
-	"One node requests, and its application then prompts another to do the same, so the first request happened before the second. " +
+	"One node requests, and its application then prompts another to do the same, " +
+		"so the first request happened before the second. " +
 		"The token knows nothing of that, and serves whichever it reaches first.",
 }, {
 	"priority-starvation", "A priority queue starves a node",
@@ -42,7 +43,8 @@ var exhibits = []exhibit{{
 	"voting-quiz", "Quiz: a voter queues two requests of P1",
 	"-proto voting -n 5 -rounds 2,1 -requesters 1,2 -opt release=voters -props voting-quiz",
 	"A node that has voted for P2 queues P1's request, and P1 wins without it. " +
-		"If RELEASE goes only to those who voted, that node never hears that P1 is done, and queues its next request too.",
+		"If RELEASE goes only to those who voted, that node never hears that P1 is done, " +
+		"and queues its next request too.",
 }}
 
 const readme = `# Gallery

@@ -37,7 +37,8 @@ func TestExhibits(t *testing.T) {
 			if saved.Heading() != found.Heading() || saved.Assumptions() != found.Assumptions() {
 				t.Errorf("the search now finds: %s, %s; run %s", found.Heading(), found.Assumptions(), regenerate)
 			}
-			if replayed := parse(t, violating(t, "replay", file, "-format", "json")); replayed.Property != saved.Property ||
+			if replayed := parse(t,
+				violating(t, "replay", file, "-format", "json")); replayed.Property != saved.Property ||
 				!reflect.DeepEqual(replayed.Steps, saved.Steps) {
 				t.Errorf("%s now replays as\n%s\nrun %s", file, written(t, replayed.WriteText), regenerate)
 			}
@@ -47,7 +48,9 @@ func TestExhibits(t *testing.T) {
 }
 
 func TestReadme(t *testing.T) {
-	page := written(t, func(w io.Writer) error { return template.Must(template.New("").Parse(readme)).Execute(w, exhibits) })
+	page := written(t, func(w io.Writer) error {
+		return template.Must(template.New("").Parse(readme)).Execute(w, exhibits)
+	})
 	expectFile(t, "README.md", strings.ReplaceAll(page, "~~~", "```"))
 }
 
@@ -70,7 +73,8 @@ func search(t *testing.T, flags string) *counterexamples.Trace {
 		}
 	}
 	output := violating(t, append(strings.Fields(flags), "-json", "-out", t.TempDir())...)
-	if err := json.Unmarshal([]byte(output), &report); err != nil || len(report.Results) != 1 || !report.Results[0].Shortest {
+	if err := json.Unmarshal([]byte(output), &report); err != nil || len(report.Results) != 1 ||
+		!report.Results[0].Shortest {
 		t.Fatalf("want one shortest trace (%v):\n%s", err, output)
 	}
 	return parse(t, read(t, report.Results[0].Trace))

@@ -49,12 +49,16 @@ func script(steps string) tracing.Script {
 	return must(tracing.ParseScript([]byte(strings.ReplaceAll(steps, ";", "\n"))))
 }
 
-func outcomeOf(t testing.TB, p system.Protocol, settings model.Settings, steps string, names ...string) *tracing.Outcome {
+func outcomeOf(
+	t testing.TB, p system.Protocol, settings model.Settings, steps string, names ...string,
+) *tracing.Outcome {
 	return must(script(steps).Replay(t.Context(), must(system.New(p, settings)), must(properties.Select(p, names...))))
 }
 
 // violationOf returns the trace in which the steps violate a property.
-func violationOf(t testing.TB, p system.Protocol, settings model.Settings, steps, property string) *counterexamples.Trace {
+func violationOf(
+	t testing.TB, p system.Protocol, settings model.Settings, steps, property string,
+) *counterexamples.Trace {
 	t.Helper()
 	outcome := outcomeOf(t, p, settings, steps, property)
 	if outcome.Stuck != nil || len(outcome.Violations) != 1 {
@@ -122,7 +126,8 @@ func (b busybody) Step(s busyState, e model.Event[string], out model.Effects[str
 	case model.Timer:
 		out.Enter()
 	case model.Deliver:
-		if s.Heard++; b.Panics && e.Msg == "exit" {
+		s.Heard++
+		if b.Panics && e.Msg == "exit" {
 			panic("not again")
 		}
 		return s

@@ -25,7 +25,8 @@ func worldAfter(p system.Protocol, settings model.Settings, steps string) *syste
 func TestMatch(t *testing.T) {
 	// P1's REQUEST and REPLY are on their way to P2.
 	const steps = "P1 requests; P2 requests; P1 <- P2"
-	unordered := worldAfter(lamport, model.Settings{Nodes: 3, Network: model.Unordered, Faults: model.Faults{Drops: 1}}, steps)
+	unordered := worldAfter(lamport, model.Settings{Nodes: 3, Network: model.Unordered, Faults: model.Faults{Drops: 1}},
+		steps)
 	for words, want := range map[string]string{
 		"P2 <- P1  REQUEST ts=1":                    "P2 <- P1  REQUEST ts=1",
 		"p2<-p1 request TS = 1":                     "P2 <- P1  REQUEST ts=1",
@@ -116,11 +117,14 @@ func TestParseScriptRefuses(t *testing.T) {
 
 // drawRun draws a system, and a run of it that stays within its bounds.
 func drawRun(t *rapid.T, prompts bool) (*system.System, []system.Step) {
-	settings := model.Settings{Nodes: 3, Rounds: model.Rounds{2}, Network: model.Network(rapid.IntRange(1, 3).Draw(t, "network"))}
+	settings := model.Settings{
+		Nodes: 3, Rounds: model.Rounds{2}, Network: model.Network(rapid.IntRange(1, 3).Draw(t, "network")),
+	}
 	p := rapid.SampledFrom([]system.Protocol{lamport, voting, central, ring}).Draw(t, "protocol")
 	if rapid.Bool().Draw(t, "faults") {
 		settings.Faults = everyFault
-		p = system.Of(busybody{Word: rapid.SampledFrom([]string{"", " #1", " # a // b", " (lost", ")", "\t"}).Draw(t, "word")})
+		p = system.Of(busybody{Word: rapid.SampledFrom([]string{"", " #1", " # a // b", " (lost", ")", "\t"}).Draw(t,
+			"word")})
 	}
 	sys := must(system.New(p, settings))
 	var steps []system.Step
@@ -142,7 +146,8 @@ func TestReportsAndFilesGiveBackTheRun(t *testing.T) {
 			"pasted": must(tracing.ParseScript([]byte(pasted))),
 			"saved":  tracing.ScriptOf(must(counterexamples.Parse(fileOf(trace)))),
 		} {
-			if again, err := s.Follow(sys); err != nil || wordsOf(must(tracing.Transcribe(sys, again))) != wordsOf(trace) {
+			if again, err := s.Follow(sys); err != nil ||
+				wordsOf(must(tracing.Transcribe(sys, again))) != wordsOf(trace) {
 				t.Fatalf("%s, this reads as %v, %v:\n%s", how, again, err, pasted)
 			}
 		}
@@ -150,7 +155,8 @@ func TestReportsAndFilesGiveBackTheRun(t *testing.T) {
 }
 
 func FuzzParseScript(f *testing.F) {
-	f.Add("1. p1 REQUESTS # first\r\nS1<-p1 request (lost)\nrepeat for ever:\nP2 requests, prompted by P1\nP1 timer\nP2 ← P1 stamp=0")
+	f.Add("1. p1 REQUESTS # first\r\nS1<-p1 request (lost)\n" +
+		"repeat for ever:\nP2 requests, prompted by P1\nP1 timer\nP2 ← P1 stamp=0")
 	f.Add("- at 0s: node 1 asks for the lock.\nS1 receives request from N1\nP1 -> P2: HELLO at 1m3s\nP1 enters")
 	sys := must(system.New(system.Of(busybody{}), model.Settings{Nodes: 3, Faults: everyFault}))
 	f.Fuzz(func(t *testing.T, text string) {

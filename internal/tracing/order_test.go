@@ -24,7 +24,8 @@ func recorded(p system.Protocol, settings model.Settings, property, steps string
 
 func TestCauseSitsNextToEffect(t *testing.T) {
 	trace := recorded(system.Of(protocols.Lamport{Reply: "hold"}), model.Settings{Nodes: 4}, "deadlock",
-		"P1 requests; P2 requests; P3 <- P1; P4 <- P1; P3 <- P2; P4 <- P2; P1 <- P3; P1 <- P4; P2 <- P3; P2 <- P4; P1 <- P2; P2 <- P1", 0)
+		"P1 requests; P2 requests; P3 <- P1; P4 <- P1; P3 <- P2; P4 <- P2;"+
+			"P1 <- P3; P1 <- P4; P2 <- P3; P2 <- P4; P1 <- P2; P2 <- P1", 0)
 	for i, step := range trace.Steps {
 		if len(step.Sends) == 1 && trace.Steps[i+1].Message != step.Sends[0].ID {
 			t.Fatalf("the REPLY of step %d does not arrive next:\n%s", i+1, textOf(trace))
@@ -51,9 +52,11 @@ func TestReadingOrderAvoidsStatesThatDiffer(t *testing.T) {
 		rules  []rule
 		second string
 	}{
-		"nothing":              {[]rule{{Name: "r", Always: noQueue}}, "S1 <- P1  REQUEST"},
-		"a bound":              {[]rule{{Name: "r", Always: noQueue}, {Name: "b", Within: together}}, "P2 requests"},
-		"an earlier violation": {[]rule{{Name: "r", Always: func(v view) bool { return noQueue(v) && together(v) }}}, "P2 requests"},
+		"nothing": {[]rule{{Name: "r", Always: noQueue}}, "S1 <- P1  REQUEST"},
+		"a bound": {[]rule{{Name: "r", Always: noQueue}, {Name: "b", Within: together}}, "P2 requests"},
+		"an earlier violation": {[]rule{{Name: "r", Always: func(v view) bool {
+			return noQueue(v) && together(v)
+		}}}, "P2 requests"},
 	} {
 		p := central
 		for _, r := range c.rules {
@@ -79,7 +82,8 @@ func TestReadingOrderIsTheSameRun(t *testing.T) {
 			}
 			return append(told, trace.Steps[len(trace.Steps)-1].Node)
 		}
-		if slices.ContainsFunc(sys.Nodes(), func(n model.Node) bool { return !reflect.DeepEqual(story(given, n), story(arranged, n)) }) {
+		if slices.ContainsFunc(sys.Nodes(),
+			func(n model.Node) bool { return !reflect.DeepEqual(story(given, n), story(arranged, n)) }) {
 			t.Fatalf("%s\nbecame\n%s", textOf(given), textOf(arranged))
 		}
 	})
@@ -94,7 +98,8 @@ func BenchmarkRecord(b *testing.B) {
 		}
 		for i := range n * n {
 			if i/n != i%n {
-				run.Steps = append(run.Steps, system.Step{Kind: model.Deliver, Node: model.Node(i/n + 1), Peer: model.Node(i%n + 1)})
+				run.Steps = append(run.Steps,
+					system.Step{Kind: model.Deliver, Node: model.Node(i/n + 1), Peer: model.Node(i%n + 1)})
 			}
 		}
 		deadlock := must(properties.Select(voting, "deadlock"))[0]

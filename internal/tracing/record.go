@@ -52,7 +52,8 @@ func Record(sys *system.System, p properties.Property, run Run) (*counterexample
 func record(sys *system.System, p properties.Property, run Run, first bool) (*counterexamples.Trace, error) {
 	r := newRecorder(sys, p)
 	t := begin(r.w, p)
-	t.Shortest, t.Cycle, t.ByHand = run.Shortest, run.Cycle, run.ByHand
+	t.Shortest, t.ByHand = run.Shortest, run.ByHand
+	t.Cycle = run.Cycle
 	stem := len(run.Steps) - run.Cycle
 	var cycleStart *system.World
 	err := r.checkBounds()
@@ -154,7 +155,9 @@ func blame(t *counterexamples.Trace, mistake error, checking properties.Property
 
 func stateOf(w *system.World, node model.Node, armed []system.Timer) counterexamples.NodeState {
 	l := w.Local(node)
-	state := counterexamples.NodeState{Node: node, Phase: l.Phase.String(), Shared: l.Shared, Cut: l.Cut, Clock: l.Clock}
+	state := counterexamples.NodeState{
+		Node: node, Phase: l.Phase.String(), Shared: l.Shared, Cut: l.Cut, Clock: l.Clock,
+	}
 	if l.Phase == model.Waiting {
 		// Words are no part of the run, so a mistake in them must not hide how it ends.
 		words, err := w.System().WaitsFor(node, l)

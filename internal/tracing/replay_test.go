@@ -34,7 +34,9 @@ type edited struct {
 	first func(protocols.VotingState, model.Event[protocols.Message], model.Effects[protocols.Message]) bool
 }
 
-func (ed edited) Step(s protocols.VotingState, e model.Event[protocols.Message], out model.Effects[protocols.Message]) protocols.VotingState {
+func (ed edited) Step(
+	s protocols.VotingState, e model.Event[protocols.Message], out model.Effects[protocols.Message],
+) protocols.VotingState {
 	if ed.first(s, e, out) {
 		return s
 	}
@@ -66,10 +68,13 @@ func TestReplayAgainstChangedCode(t *testing.T) {
 		{voting, "deadlock 4, starvation 4", "deadlock 4, starvation 4"},
 		{system.Of(protocols.Voting{Rescind: true}), "", ""},
 		{voting.WithRules(nobodyWaits), "at step 2 the run leaves the protocol's bounds", "at step 2 the run leaves"},
-		{onRequest(func(effects) {}), `deadlock 1, starvation 1, step 3, "P1 <- P2  REQUEST ts=1", cannot happen: nothing is in flight from P2 to P1. Nothing more can.`, "deadlock 1"},
+		{onRequest(func(effects) {}), `deadlock 1, starvation 1, step 3, "P1 <- P2  REQUEST ts=1", cannot happen: ` +
+			`nothing is in flight from P2 to P1. Nothing more can.`, "deadlock 1"},
 		{onRequest(effects.Enter), "mutex 2, step 3", "mutex 2"},
 		{onRequest(func(effects) { panic("oops") }), "mistake 1", "mistake 1"},
-		{onRequest(func(out effects) { out.Broadcast(protocols.Message{Kind: "ASK"}) }), "step 3", "deadlock 4, starvation 4, step 3"},
+		{onRequest(func(out effects) {
+			out.Broadcast(protocols.Message{Kind: "ASK"})
+		}), "step 3", "deadlock 4, starvation 4, step 3"},
 		{system.Of(edited{first: func(_ state, e event, out effects) bool {
 			if e.Msg.Kind == "REQUEST" && e.From != out.Self() {
 				out.Send(e.From, protocols.Message{Kind: "SORRY"})
@@ -77,7 +82,8 @@ func TestReplayAgainstChangedCode(t *testing.T) {
 			return false
 		}}), "", "deadlock 6"},
 	} {
-		loose := must(tracing.ScriptOf(trace).Approximate(t.Context(), must(tracing.SystemOf(t.Context(), trace, c.protocol)), must(tracing.Judges(trace, c.protocol))))
+		sys := must(tracing.SystemOf(t.Context(), trace, c.protocol))
+		loose := must(tracing.ScriptOf(trace).Approximate(t.Context(), sys, must(tracing.Judges(trace, c.protocol))))
 		for got, want := range map[*tracing.Outcome]string{replayOf(t, trace, c.protocol): c.strict, loose: c.loose} {
 			if !strings.HasPrefix(summary(got), want) || want == "" && summary(got) != "" {
 				t.Errorf("got %q, want %q", summary(got), want)
@@ -92,7 +98,8 @@ func TestReplayUsesTheOptionsOfTheTrace(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	lasso.Options = nil
-	if got := summary(replayOf(t, lasso, system.Of(protocols.Central{Queue: "lowest"}))); !strings.HasPrefix(got, "step 12") {
+	if got := summary(replayOf(t, lasso, system.Of(protocols.Central{Queue: "lowest"}))); !strings.HasPrefix(got,
+		"step 12") {
 		t.Errorf("with the default queue, got %q", got)
 	}
 	lasso.Options, lasso.Property = map[string]string{"gone": "1"}, "gone"
@@ -110,12 +117,14 @@ func TestTypedStepsAreJudgedByEveryProperty(t *testing.T) {
 		steps, want string
 	}{
 		{lamport, two, lamportDisorder + "; P1 exits", "mutex 6"},
-		{lamport, two, "P1 requests; # P2 has not heard;; P1 exits", `line 4: step 2, "P1 exits", cannot happen: P1 is waiting. These could:`},
+		{lamport, two, "P1 requests; # P2 has not heard;; P1 exits",
+			`line 4: step 2, "P1 exits", cannot happen: P1 is waiting. These could:`},
 		{ring, two, "P2 requests; P1 requests prompted; P1 <- P2", "fifo 3"},
 		{voting, two, "P1 requests; P2 requests prompted; P1 <- P2; P2 <- P1", ""},
 		{ring, two, "repeat; P1 <- P2; P2 <- P1", ""},
 		{ring, two, "repeat; P1 <- P2", "the cycle does not return to the state where it began"},
-		{central, unbounded, "P3 requests; repeat; P1 requests; S1 <- P1; P1 <- S1; P1 exits; S1 <- P1", "the cycle is unfair: it puts off a deliver step at S1 for ever"},
+		{central, unbounded, "P3 requests; repeat; P1 requests; S1 <- P1; P1 <- S1; P1 exits; S1 <- P1",
+			"the cycle is unfair: it puts off a deliver step at S1 for ever"},
 	} {
 		if got := summary(outcomeOf(t, c.protocol, c.settings, c.steps)); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.steps, got, c.want)
@@ -142,7 +151,8 @@ func TestReplayFindsErraticSteps(t *testing.T) {
 	defer close(hang)
 	for want, p := range map[string]fickle{"is not deterministic": {}, "never returns": {hang}} {
 		trace := violationOf(t, system.Of(p), model.Settings{Nodes: 2}, "P1 requests", "mutex")
-		if trace.Property != counterexamples.Mistake || !trace.Steps[0].Failed || !strings.Contains(trace.Explanation[0], want) {
+		if trace.Property != counterexamples.Mistake || !trace.Steps[0].Failed ||
+			!strings.Contains(trace.Explanation[0], want) {
 			t.Errorf("want %q:\n%s", want, textOf(trace))
 		}
 	}
@@ -170,7 +180,8 @@ func TestAViolationThatDoesNotRepeatIsAMistake(t *testing.T) {
 		Name: "moody", Never: func(model.Transition[struct{}, protocols.Kind]) bool { asked++; return asked == 1 },
 	}))
 	trace := violationOf(t, p, model.Settings{Nodes: 2}, "P1 requests", "moody")
-	if trace.Property != counterexamples.Mistake || !strings.Contains(trace.Explanation[0], "violated moody once, but not when taken again") {
+	if trace.Property != counterexamples.Mistake ||
+		!strings.Contains(trace.Explanation[0], "violated moody once, but not when taken again") {
 		t.Errorf("got\n%s", textOf(trace))
 	}
 }
@@ -186,7 +197,8 @@ func (panickyScenario) Rules() []model.Rule[struct{}, protocols.Kind] {
 func TestReplayCanBeInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := script(votingDeadlock).Replay(ctx, must(system.New(voting, model.Settings{Nodes: 2})), must(properties.Select(voting)))
+	_, err := script(votingDeadlock).Replay(ctx, must(system.New(voting, model.Settings{Nodes: 2})),
+		must(properties.Select(voting)))
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

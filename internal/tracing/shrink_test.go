@@ -16,7 +16,9 @@ import (
 )
 
 // wanderInto takes uniformly random steps until it meets a violation or a mistake.
-func wanderInto(t testing.TB, protocol system.Protocol, settings model.Settings, name string) (*system.System, properties.Property, tracing.Run) {
+func wanderInto(
+	t testing.TB, protocol system.Protocol, settings model.Settings, name string,
+) (*system.System, properties.Property, tracing.Run) {
 	t.Helper()
 	sys, err := system.New(protocol, settings)
 	if err != nil {
@@ -55,8 +57,11 @@ func wanderInto(t testing.TB, protocol system.Protocol, settings model.Settings,
 // fragileServer panics when three requests are queued.
 type fragileServer struct{ protocols.Central }
 
-func (f fragileServer) Step(s protocols.CentralState, e model.Event[protocols.Kind], out model.Effects[protocols.Kind]) protocols.CentralState {
-	if s = f.Central.Step(s, e, out); len(s.Queue) == 3 {
+func (f fragileServer) Step(
+	s protocols.CentralState, e model.Event[protocols.Kind], out model.Effects[protocols.Kind],
+) protocols.CentralState {
+	s = f.Central.Step(s, e, out)
+	if len(s.Queue) == 3 {
 		panic("queue full")
 	}
 	return s
@@ -70,15 +75,23 @@ func TestShrinkLeavesNothingToTakeOut(t *testing.T) {
 		settings               model.Settings
 		atMost                 int
 	}{
-		{"split vote", "deadlock", "deadlock", system.Of(protocols.Voting{}), model.Settings{Nodes: 10, Rounds: three}, 50},
-		{"lost message", "deadlock", "deadlock", system.Of(protocols.RicartAgrawala{}), model.Settings{Nodes: 6, Rounds: three, Faults: model.Faults{Drops: 3}}, 11},
-		{"crash", "starvation", "starvation", system.Of(protocols.Lamport{}), model.Settings{Nodes: 5, Rounds: three, Faults: model.Faults{Crashes: 2}}, 10},
-		{"two tokens", "mutex", "mutex", system.Of(protocols.Ring{}), model.Settings{Nodes: 5, Rounds: three, Faults: model.Faults{Duplicates: 2}}, 10},
-		{"overtaking messages", "mutex", "mutex", system.Of(protocols.Lamport{}), model.Settings{Nodes: 3, Rounds: three, Network: model.Unordered}, 12},
+		{"split vote", "deadlock", "deadlock", system.Of(protocols.Voting{}), model.Settings{Nodes: 10, Rounds: three},
+			50},
+		{"lost message", "deadlock", "deadlock", system.Of(protocols.RicartAgrawala{}),
+			model.Settings{Nodes: 6, Rounds: three, Faults: model.Faults{Drops: 3}}, 11},
+		{"crash", "starvation", "starvation", system.Of(protocols.Lamport{}),
+			model.Settings{Nodes: 5, Rounds: three, Faults: model.Faults{Crashes: 2}}, 10},
+		{"two tokens", "mutex", "mutex", system.Of(protocols.Ring{}),
+			model.Settings{Nodes: 5, Rounds: three, Faults: model.Faults{Duplicates: 2}}, 10},
+		{"overtaking messages", "mutex", "mutex", system.Of(protocols.Lamport{}),
+			model.Settings{Nodes: 3, Rounds: three, Network: model.Unordered}, 12},
 		{"prompt", "fifo", "fifo", system.Of(protocols.Central{}), model.Settings{Nodes: 8, Rounds: three}, 4},
-		{"causal", "deadlock", "deadlock", system.Of(protocols.Maekawa{}), model.Settings{Nodes: 7, Rounds: three, Network: model.Causal}, 30},
-		{"scenario", "lamport-quiz-premise", "lamport-quiz-premise", system.Of(protocols.Lamport{}), model.Settings{Nodes: 4, Rounds: three}, 12},
-		{"panic", "fifo", counterexamples.Mistake, system.Of(fragileServer{}), model.Settings{Nodes: 8, Rounds: three, NoPrompts: true}, 8},
+		{"causal", "deadlock", "deadlock", system.Of(protocols.Maekawa{}),
+			model.Settings{Nodes: 7, Rounds: three, Network: model.Causal}, 30},
+		{"scenario", "lamport-quiz-premise", "lamport-quiz-premise", system.Of(protocols.Lamport{}),
+			model.Settings{Nodes: 4, Rounds: three}, 12},
+		{"panic", "fifo", counterexamples.Mistake, system.Of(fragileServer{}),
+			model.Settings{Nodes: 8, Rounds: three, NoPrompts: true}, 8},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			sys, p, long := wanderInto(t, c.protocol, c.settings, c.property)
@@ -120,7 +133,8 @@ func TestShrinkKeepsTheRunWhenItCannotWork(t *testing.T) {
 type wearing struct{ calls *int }
 
 func (w wearing) Step(requests int, e model.Event[int], out model.Effects[int]) int {
-	if *w.calls++; e.Kind != model.Request {
+	*w.calls++
+	if e.Kind != model.Request {
 		return requests
 	}
 	if requests == 999 {

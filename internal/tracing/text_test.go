@@ -88,10 +88,12 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 	const nasty = "\x1b[2J\r\n\u009b\u202e\xff"
 	p := system.Of(busybody{Word: nasty})
 	trace := outcomeOf(t, p, model.Settings{Nodes: 2}, "P1 requests; P1 timer; S1 <- P1").Run
-	trace.Protocol, trace.Property, trace.Explanation = nasty, "deadlock", []string{nasty}
+	trace.Protocol, trace.Property = nasty, "deadlock"
+	trace.Explanation = []string{nasty}
 	trace.Steps[2].After.Vars[0] = counterexamples.Variable{Name: nasty, Value: nasty}
 	text := textOf(trace)
-	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) || !strings.Contains(text, `\x1b[2J\r\n`) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsGraphic(r) }) ||
+		!strings.Contains(text, `\x1b[2J\r\n`) {
 		t.Errorf("got %q", text)
 	}
 	loaded := must(counterexamples.Parse(fileOf(trace)))
@@ -116,7 +118,8 @@ func TestExplanations(t *testing.T) {
 			"That makes a circle, each with no answer from the next: P1 -> P2 -> P3 -> P1.",
 		},
 	}, { // Either answer would do, so there is no circle; and P2's own REQUEST is no answer to P1's.
-		system.Of(unexplained{protocols.Voting{}}), model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1}}, "deadlock",
+		system.Of(unexplained{protocols.Voting{}}), model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1}},
+		"deadlock",
 		"P1 requests; P3 crashes; P2 requests; P2 <- P1; P1 <- P2",
 		[]string{
 			"P1 has no answer from P2 to its REQUEST ts=1, which arrived in step 4.",
@@ -128,7 +131,8 @@ func TestExplanations(t *testing.T) {
 	}, { // P2 has every answer: only the protocol can say whom it waits for.
 		lamport, model.Settings{Nodes: 2, Faults: model.Faults{Drops: 1}}, "deadlock",
 		"P1 requests; P2 <- P1; P1 <- P2; P1 exits; P2 <- P1 lost; P2 requests; P1 <- P2; P2 <- P1",
-		[]string{"P2 has all its replies, but the request of P1 heads its queue.", "In step 5, P1's RELEASE to P2 was lost."},
+		[]string{"P2 has all its replies, but the request of P1 heads its queue.",
+			"In step 5, P1's RELEASE to P2 was lost."},
 	}, {
 		central, model.Settings{Nodes: 2, Faults: model.Faults{Crashes: 1}}, "deadlock",
 		"P1 requests; S1 <- P1; P1 <- S1; P2 requests; S1 <- P2; P1 crashes",
@@ -169,7 +173,8 @@ func TestExplanations(t *testing.T) {
 		system.Of(protocols.Lease{}), model.Settings{Nodes: 2}, "mutex",
 		"P1 requests; S1 <- P1; P1 <- S1; S1 timer; P2 requests; S1 <- P2; P2 <- S1",
 		[]string{
-			"S1's timer expiry, armed in step 2, ran out in step 4.", "A timer with no duration may run out at any moment.",
+			"S1's timer expiry, armed in step 2, ran out in step 4.",
+			"A timer with no duration may run out at any moment.",
 		},
 	}} {
 		outcome := outcomeOf(t, c.protocol, c.settings, c.steps, c.property)

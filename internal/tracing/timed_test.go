@@ -142,18 +142,20 @@ func TestARealLockInWords(t *testing.T) {
 func TestTimesAreChecked(t *testing.T) {
 	const both = "P1 requests; S1 <- P1; P1 <- S1; P2 requests; S1 <- P2; "
 	for steps, want := range map[string]string{
-		both + "12s P2 <- S1":                                              "mutex 6",
-		"0s " + both + "12.000000001s P2 <- S1":                            "P1's timer hold (10s), armed at 0s, must fire by 12s",
-		"0s P1 requests; 8999ms P1 timer":                                  `line 2: step 2, "P1 timer", cannot happen: it is at 8.999s`,
-		"P1 requests; 1s P1 timer":                                         "the other steps put it at 9s or later",
-		"2s P1 requests; 1s P2 requests":                                   "an earlier step was at 2s",
-		"0s P1 requests; 9s P1 timer; 21s S1 <- P1":                        "ASK from P1 to S1, sent at 0s, must arrive by 20s",
-		"P1 requests; S1 timer boot; P1 timer; S1 <- P1":                   "",
-		"S1 timer hold":                                                    "S1 has no such timer running",
-		"P1 requests; P1 timer; P1 requests; P1 timer hold; P1 steps down": "has not happened",
+		both + "12s P2 <- S1":                            "mutex 6",
+		"0s " + both + "12.000000001s P2 <- S1":          "P1's timer hold (10s), armed at 0s, must fire by 12s",
+		"0s P1 requests; 8999ms P1 timer":                `line 2: step 2, "P1 timer", cannot happen: it is at 8.999s`,
+		"P1 requests; 1s P1 timer":                       "the other steps put it at 9s or later",
+		"2s P1 requests; 1s P2 requests":                 "an earlier step was at 2s",
+		"0s P1 requests; 9s P1 timer; 21s S1 <- P1":      "ASK from P1 to S1, sent at 0s, must arrive by 20s",
+		"P1 requests; S1 timer boot; P1 timer; S1 <- P1": "",
+		"P1 requests; P1 gives up":                       "has not happened",
+		"S1 timer hold":                                  "S1 has no such timer running",
+		"P1 requests; P1 timer; P1 steps down":           "has not happened",
 	} {
 		got := summary(outcomeOf(t, realLock, roughly, steps, "mutex"))
-		if !strings.Contains(got, want) || want == "" && got != "" || want != "mutex 6" && strings.Contains(got, "mutex") {
+		if !strings.Contains(got, want) || want == "" && got != "" || want != "mutex 6" &&
+			strings.Contains(got, "mutex") {
 			t.Errorf("%s: got %q, want %q", steps, got, want)
 		}
 	}
@@ -186,7 +188,8 @@ func TestRealRunsGoThroughEveryForm(t *testing.T) {
 		w := sys.Start()
 		for len(steps) < 40 && len(w.Steps(false)) > 0 && !w.Crowded() {
 			choices := w.Steps(false)
-			if calm := slices.DeleteFunc(w.Steps(false), endsAHold); len(calm) > 0 && rapid.IntRange(0, 3).Draw(rt, "calm") > 0 {
+			calm := slices.DeleteFunc(w.Steps(false), endsAHold)
+			if len(calm) > 0 && rapid.IntRange(0, 3).Draw(rt, "calm") > 0 {
 				choices = calm
 			}
 			steps = append(steps, rapid.SampledFrom(choices).Draw(rt, "step"))
@@ -195,7 +198,8 @@ func TestRealRunsGoThroughEveryForm(t *testing.T) {
 		trace := must(tracing.Transcribe(sys, steps))
 		pasted := must(tracing.ParseScript([]byte(strings.Join(trace.StepLines(), "\n"))))
 		for _, s := range []tracing.Script{pasted, tracing.ScriptOf(must(counterexamples.Parse(fileOf(trace))))} {
-			if again := must(s.Replay(t.Context(), sys, mutex)); again.Stuck != nil || textOf(again.Run) != textOf(trace) {
+			again := must(s.Replay(t.Context(), sys, mutex))
+			if again.Stuck != nil || textOf(again.Run) != textOf(trace) {
 				rt.Fatalf("%v:\n%s", again.Stuck, textOf(trace))
 			}
 		}
@@ -203,7 +207,8 @@ func TestRealRunsGoThroughEveryForm(t *testing.T) {
 			return
 		}
 		shrunk++
-		short := must(tracing.Record(sys, mutex[0], tracing.Shrink(t.Context(), sys, mutex[0], tracing.Run{Steps: steps})))
+		short := must(tracing.Record(sys, mutex[0],
+			tracing.Shrink(t.Context(), sys, mutex[0], tracing.Run{Steps: steps})))
 		if len(short.Steps) != 6 || replayOf(t, short, realLock).Stuck != nil {
 			rt.Fatalf("shrunk to\n%s", textOf(short))
 		}

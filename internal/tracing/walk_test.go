@@ -17,7 +17,8 @@ func TestAWalkIsJudgedAsAReplay(t *testing.T) {
 	violations := 0
 	rapid.Check(t, func(t *rapid.T) {
 		p := rapid.SampledFrom([]system.Protocol{ring, voting, lamport}).Draw(t, "protocol")
-		sys, judged := must(system.New(p, model.Settings{Nodes: 2, Rounds: model.Rounds{2}, Network: model.Unordered})), must(properties.Select(p))
+		settings := model.Settings{Nodes: 2, Rounds: model.Rounds{2}, Network: model.Unordered}
+		sys, judged := must(system.New(p, settings)), must(properties.Select(p))
 		walks := []*tracing.Walk{must(tracing.NewWalk(t.Context(), sys, judged, nil))}
 		for range 12 {
 			from := walks[max(0, len(walks)-rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "back"))]
@@ -27,7 +28,8 @@ func TestAWalkIsJudgedAsAReplay(t *testing.T) {
 		}
 		for _, walk := range walks {
 			want := must(tracing.ScriptOf(must(tracing.Transcribe(sys, walk.Steps))).Replay(t.Context(), sys, judged))
-			if violations += len(want.Violations); !reflect.DeepEqual(&walk.Outcome, want) {
+			violations += len(want.Violations)
+			if !reflect.DeepEqual(&walk.Outcome, want) {
 				t.Fatalf("the walk has %+v, the replay %+v", walk.Outcome, want)
 			}
 		}

@@ -84,7 +84,10 @@ func TestTheTestsCompileAndTellBugFromFix(t *testing.T) {
 	unknown.Says = nasty
 	lasso := must(counterexamples.Load("../../../counterexamples/testdata/format1/lasso.json"))
 	faulty := violation(t, central, model.Settings{
-		Nodes: 3, Requesters: []model.Node{3, 1}, Rounds: model.Rounds{2, model.Unbounded}, Network: model.Causal, Faults: model.Faults{Drops: 1},
+		Nodes: 3, Requesters: []model.Node{3, 1}, Rounds: model.Rounds{2, model.Unbounded}, Network: model.Causal,
+		Faults: model.Faults{
+			Drops: 1,
+		},
 	}, "P3 requests; S1 <- P3 lost")
 
 	lease := must(system.Of(protocols.TimedLease{}).WithOption("hold", "9.5s"))
@@ -96,24 +99,29 @@ func TestTheTestsCompileAndTellBugFromFix(t *testing.T) {
 	overlay, scratch := map[string]string{}, t.TempDir()
 	folder := must(filepath.Abs("generated"))
 	for i, text := range []string{
-		source(deadlock("bug"), &voting), source(deadlock("fix"), &rescinding), source(hostile, &voting), source(lasso, &central), source(faulty, &central),
+		source(deadlock("bug"), &voting), source(deadlock("fix"), &rescinding), source(hostile, &voting),
+		source(lasso, &central), source(faulty, &central),
 		source(violation(t, maekawa, model.Settings{Nodes: 2}, "P1 requests; P2 requests"), &maekawa),
 		source(late, &lease), mended,
 		strings.Replace(source(unknown, nil), "package main", "package protocols_test", 1),
 		"package protocols_test\nimport \"github.com/dmxcheck/dmxcheck/protocols\"\ntype TheirLock = protocols.Voting",
 	} {
 		name := fmt.Sprint("t", i, "_test.go")
-		overlay[filepath.Join(folder, name)] = must(filepath.Join(scratch, name), os.WriteFile(filepath.Join(scratch, name), []byte(text), 0o666))
+		overlay[filepath.Join(folder, name)] = must(filepath.Join(scratch, name),
+			os.WriteFile(filepath.Join(scratch, name), []byte(text), 0o666))
 	}
 	config, binary := filepath.Join(scratch, "overlay.json"), filepath.Join(scratch, "test.exe")
 	must(config, os.WriteFile(config, must(json.Marshal(map[string]any{"Replace": overlay})), 0o666))
-	if output, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", config, "-o", binary, "./generated").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", config, "-o", binary,
+		"./generated").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	output, _ := exec.Command(binary, "-test.v").CombinedOutput()
 	for _, want := range []string{
-		"FAIL: TestReplayBugN2Deadlock", "PASS: TestReplayFixN2Deadlock", "FAIL: TestReplayHostile", "FAIL: TestReplayTheirLockN2Deadlock",
-		"starvation violated in 4 steps and a cycle of 10", "requesters P3 P1, 2,inf rounds, causal network, up to 1 lost message",
+		"FAIL: TestReplayBugN2Deadlock", "PASS: TestReplayFixN2Deadlock", "FAIL: TestReplayHostile",
+		"FAIL: TestReplayTheirLockN2Deadlock",
+		"starvation violated in 4 steps and a cycle of 10",
+		"requesters P3 P1, 2,inf rounds, causal network, up to 1 lost message",
 		"FAIL: TestReplayTimedLeaseN2Mutex", "PASS: TestReplayMendedMutex", "3  1s         P1 <- S1  OK",
 		"delay up to 1m0s, drift up to 0.005%, pauses up to 6s",
 		"mutex violated in 2 steps\n        maekawa sets=1/2",

@@ -152,6 +152,7 @@ func (c *canvas) text(at point, f font, text string) {
 // image wraps what was drawn, and names it for those who cannot see it.
 func (c *canvas) image(name string, width, height float64) string {
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]s" height="%[2]s" `+
-		`viewBox="0 0 %[1]s %[2]s" font-family="Helvetica, Arial, sans-serif" role="img" aria-label="%s">`+"\n%s</svg>\n",
+		`viewBox="0 0 %[1]s %[2]s" font-family="Helvetica, Arial, sans-serif" role="img" aria-label="%s">`+
+		"\n%s</svg>\n",
 		number(width), number(height), html.EscapeString(name), c.String())
 }

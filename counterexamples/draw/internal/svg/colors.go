@@ -37,7 +37,8 @@ var inTheDark = map[string]string{
 func DarkStyle() string {
 	var style strings.Builder
 	for _, color := range slices.Sorted(maps.Keys(inTheDark)) {
-		fmt.Fprintf(&style, "[fill=%[1]q] { fill: %[2]s; } [stroke=%[1]q] { stroke: %[2]s; }\n", color, inTheDark[color])
+		fmt.Fprintf(&style, "[fill=%[1]q] { fill: %[2]s; } [stroke=%[1]q] { stroke: %[2]s; }\n",
+			color, inTheDark[color])
 	}
 	return "@media screen and (prefers-color-scheme: dark) {\n" + style.String() + "}\n"
 }

@@ -22,7 +22,8 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 // After every step, the timeline has the phases and messages that the model has.
 func TestAgreesWithTheModel(t *testing.T) {
 	faults := model.Faults{Crashes: 2, Restarts: 1, Drops: 1, Duplicates: 2, Leaves: 1, Joins: 1, Partitions: 1}
-	sys, err := system.New(system.Of(protocols.Lamport{}), model.Settings{Nodes: 4, Rounds: model.Rounds{2}, Faults: faults})
+	sys, err := system.New(system.Of(protocols.Lamport{}),
+		model.Settings{Nodes: 4, Rounds: model.Rounds{2}, Faults: faults})
 	if err != nil {
 		t.Fatal(err)
 	}

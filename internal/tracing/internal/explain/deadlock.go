@@ -27,7 +27,8 @@ func (s story) deadlock(waiting model.Set) []string {
 		lines = append(lines, silences(node, open)...)
 	}
 	if circle := circleIn(silent); circle != nil {
-		lines = append(lines, "That makes a circle, each with no answer from the next: "+strings.Join(circle, " -> ")+".")
+		path := strings.Join(circle, " -> ")
+		lines = append(lines, "That makes a circle, each with no answer from the next: "+path+".")
 	}
 	return slices.Concat(lines, s.timers(waiting), s.faults(s.everyone().Minus(askedByAll)))
 }

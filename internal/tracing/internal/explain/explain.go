@@ -63,7 +63,8 @@ func Cycle(t *counterexamples.Trace, sys *system.System, starved model.Set) []st
 		others = names(served, "and") + " " + english.PluralWord(served.Len(), "enters", "enter") + " again and again"
 	}
 	lines := []string{
-		fmt.Sprintf("%s for ever while %s: from step %d on, the run can repeat without end.", wait(starved), others, first+1),
+		fmt.Sprintf("%s for ever while %s: from step %d on, the run can repeat without end.",
+			wait(starved), others, first+1),
 		"The repetition is fair: it puts off no message, timer or exit for ever.",
 	}
 	if sys.Renumbers() {

@@ -29,7 +29,9 @@ func (s story) faults(suspects model.Set) (lines []string) {
 
 func (s story) neverCame(node model.Node) bool {
 	return s.final[s.Index(node)].Is(model.Down) && slices.ContainsFunc(s.effects, func(e counterexamples.Effect) bool {
-		return slices.ContainsFunc(e.Vanished, func(m counterexamples.Message) bool { return m.To == node && !m.Notice })
+		return slices.ContainsFunc(e.Vanished, func(m counterexamples.Message) bool {
+			return m.To == node && !m.Notice
+		})
 	})
 }
 

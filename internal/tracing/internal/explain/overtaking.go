@@ -14,7 +14,8 @@ func (s story) overtaking(w *system.World) (lines []string) {
 		for victim := range w.Ahead(node).All() {
 			earlier, later := s.lastRequest(victim), s.lastRequest(node)
 			lines = append(lines, fmt.Sprintf("%v overtook %v: it is inside while %[2]v still waits, "+
-				"though %[2]v's request (step %d) happened before %[1]v's (step %[4]d).", node, victim, earlier+1, later+1))
+				"though %[2]v's request (step %d) happened before %[1]v's (step %[4]d).",
+				node, victim, earlier+1, later+1))
 			if between := s.chain(earlier, later); len(between) > 0 {
 				lines = append(lines, fmt.Sprintf("The one leads to the other by way of %s.", stepNumbers(between)))
 			}
