@@ -3,7 +3,6 @@ package textfile
 
 import (
 	"io"
-	"io/fs"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -14,14 +13,8 @@ func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// ReadAll reads through [NewReader]. It fails with tooLarge if the text has more
-// bytes than the limit, and does so at once if r is a file that has.
+// ReadAll reads through [NewReader]. It fails with tooLarge if the text has more bytes than the limit.
 func ReadAll(r io.Reader, limit int64, tooLarge error) ([]byte, error) {
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil && info.Size() > limit {
-			return nil, tooLarge
-		}
-	}
 	text, err := io.ReadAll(io.LimitReader(NewReader(r), limit+1))
 	if int64(len(text)) > limit {
 		return nil, tooLarge
