@@ -33,7 +33,7 @@ func (s *session) commands() []command {
 // A command is one job of the command line. The main one has no name.
 type command struct {
 	name string
-	// operands, such as "FILE" or "[NAME]", has a word for each that may be given. A last
+	// operands, such as "FILE" or "[NAME]", has a word for each that may be given. "FILE..." may repeat. A last
 	// one such as "FILE..." stands for any number.
 	operands string
 	// summary is one line. Details, if any, follow it in the command's own help.
@@ -95,7 +95,7 @@ func (s *session) checkOperands(c command, operands []string) error {
 	allowed := strings.Fields(c.operands)
 	switch given := len(operands); {
 	case given < len(allowed) && !strings.HasPrefix(allowed[given], "["):
-		return fmt.Errorf("%s is missing; usage: %s", allowed[given], s.usage(c))
+		return fmt.Errorf("%s is missing; usage: %s", strings.TrimSuffix(allowed[given], "..."), s.usage(c))
 	case given <= len(allowed) || strings.HasSuffix(c.operands, "..."):
 		return nil
 	}

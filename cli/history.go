@@ -2,22 +2,23 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dmxcheck/dmxcheck/internal/atomicfile"
-	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/properties/history"
 )
 
 // A historyJob is what the flags of the history command ask for.
 type historyJob struct {
+	paths   []string
+	format  history.Format
 	options history.Options
 	timeout time.Duration
 	page    string
@@ -26,44 +27,105 @@ type historyJob struct {
 
 func historyCommand() command {
 	return command{
-		name: "history", operands: "FILE", summary: "check a real lock service's recorded history",
-		details: "FILE, or - for standard input, has Jepsen events as EDN, a JSON array or JSON Lines.",
+		name: "history", operands: "FILE...", summary: "check a real lock service's recorded history",
+		details: "FILE, or - for standard input, has Jepsen events as EDN, JSON or text. Several are merged by time.",
 		define: func(s *session, flags *flag.FlagSet) action {
-			job := historyJob{options: history.Options{Model: history.Owned}}
-			flags.Func("model", "the `KIND` of lock: owned (the default), anonymous, reentrant or fenced", func(name string) (err error) {
-				job.options.Model, err = history.ParseModel(name)
-				return err
-			})
-			flags.BoolVar(&job.options.FailedReleases, "failed-releases", false, "let a release that failed count as a release")
+			job := &historyJob{options: history.Options{Model: history.Owned}}
+			job.lockFlags(flags)
+			job.formatFlags(flags)
 			flags.BoolVar(&job.asJSON, "json", false, "print one JSON object")
-			textFlag(flags, &job.page, "html", "write porcupine's page to `FILE`")
+			textFlag(flags, &job.page, "html", "draw the offence, or the end of the history, in `FILE`")
 			timeoutFlag(flags, &job.timeout)
-			return func(operands []string) (status, error) { return s.history(operands[0], job) }
+			return func(paths []string) (status, error) {
+				job.paths = paths
+				return s.history(job)
+			}
 		},
 	}
 }
 
-func (s *session) history(path string, job historyJob) (status, error) {
-	if s.isInput(job.page, path) {
-		return 0, fmt.Errorf("-html %s would overwrite the history", job.page)
+func (job *historyJob) lockFlags(flags *flag.FlagSet) {
+	options := &job.options
+	flags.Func("model", "the `KIND` of lock: owned (the default), anonymous, reentrant, fenced or reentrant,fenced",
+		func(name string) (err error) {
+			options.Model, err = history.ParseModel(name)
+			return err
+		})
+	numberFlag(flags, &options.Permits, "permits", 1, 10_000, "let `K` hold the lock at once (default 1)")
+	historyTimeFlag(flags, &options.TTL, "ttl", "the lease, such as 10s, of calls that state no `TIME` of their own")
+	historyTimeFlag(flags, &options.Skew, "skew", "the `TIME` by which two processes' clocks may differ (default 0)")
+	flags.BoolVar(&options.FailedReleases, "failed-releases", false, "let a holder's failed release count as a release")
+}
+
+func historyTimeFlag(flags *flag.FlagSet, to *time.Duration, name, usage string) {
+	flags.Func(name, usage, func(text string) (err error) {
+		*to, err = time.ParseDuration(text)
+		if err != nil || *to < 0 {
+			return fmt.Errorf("%q is not a length of time, such as 50ms or 10s", text)
+		}
+		return nil
+	})
+}
+
+func (job *historyJob) formatFlags(flags *flag.FlagSet) {
+	format := &job.format
+	format.Fields = map[string]string{}
+	listFlag(flags, "field", "where the file keeps a field, as `NAME=PATH`: key=value.0, fence=value.token; "+
+		"time= ignores the times", func(item string) error {
+		name, path, ok := strings.Cut(item, "=")
+		if !ok {
+			return fmt.Errorf("%q is not NAME=PATH, such as key=value.0", item)
+		}
+		format.Fields[name] = path
+		return nil
+	})
+	listFlag(flags, "ignore", "skip the calls of these `OPERATIONS`, such as read,status", func(name string) error {
+		format.Ignore = append(format.Ignore, strings.TrimPrefix(name, ":"))
+		return nil
+	})
+	flags.Func("time-unit", "the `UNIT` of the file's times: ns (the default), us, ms or s", func(unit string) error {
+		if !slices.Contains([]string{"ns", "us", "µs", "ms", "s"}, unit) {
+			return fmt.Errorf("%q is not ns, us, ms or s", unit)
+		}
+		format.TimeUnit, _ = time.ParseDuration("1" + unit)
+		return nil
+	})
+}
+
+func (s *session) history(job *historyJob) (status, error) {
+	for i, path := range job.paths {
+		if s.isInput(job.page, path) {
+			return 0, fmt.Errorf("-html %s would overwrite the history", job.page)
+		}
+		// Each hold would overlap its own copy.
+		same := func(other string) bool { return other == path || s.isInput(other, path) }
+		if slices.ContainsFunc(job.paths[:i], same) {
+			return 0, fmt.Errorf("%s is given twice", path)
+		}
 	}
 	ctx, cancel := within(s.ctx, job.timeout)
 	defer cancel()
-	result, err := s.judgeHistory(ctx, path, job.options)
+	result, err := s.judgeHistory(ctx, job)
 	if err != nil {
 		return 0, err
 	}
-	report := newHistoryReport(result, job.options)
+	switch {
+	case errors.Is(result.Stopped, context.DeadlineExceeded):
+		result.Stopped = errors.New("the time ran out")
+	case errors.Is(result.Stopped, context.Canceled):
+		result.Stopped = errors.New("interrupted")
+	}
 	var pageErr error
 	if job.page != "" {
-		if pageErr = savePage(ctx, result, job.page); pageErr == nil {
-			report.Page = job.page
-		}
+		pageErr = savePage(ctx, result, job.page)
+	}
+	if pageErr != nil {
+		job.page = ""
 	}
 	if job.asJSON {
-		s.writeJSON(map[string][]historyReport{"results": {report}})
+		s.writeJSON(map[string][]historyReport{"results": {newHistoryReport(result, job)}})
 	} else {
-		s.writeHistoryReport(report)
+		s.writeHistoryReport(result, job)
 	}
 	if pageErr != nil {
 		s.complain(fmt.Errorf("could not write the page: %w", pageErr))
@@ -71,7 +133,7 @@ func (s *session) history(path string, job historyJob) (status, error) {
 	switch {
 	case result.Verdict == history.NotLinearizable:
 		return exitViolated, nil
-	case result.Verdict == history.Unknown || pageErr != nil && ctx.Err() != nil:
+	case result.Verdict == history.Unknown:
 		return exitStopped, nil
 	case pageErr != nil:
 		return exitBadInput, nil
@@ -79,28 +141,32 @@ func (s *session) history(path string, job historyJob) (status, error) {
 	return exitOK, nil
 }
 
-func (s *session) judgeHistory(ctx context.Context, path string, options history.Options) (history.Result, error) {
-	source, name := s.stdin, "standard input"
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return history.Result{}, err
+func (s *session) judgeHistory(ctx context.Context, job *historyJob) (history.Result, error) {
+	var logs []history.Log
+	for _, path := range job.paths {
+		log := history.Log{Name: "standard input", Reader: s.stdin}
+		if path != "-" {
+			file, err := os.Open(path)
+			if err != nil {
+				return history.Result{}, err
+			}
+			defer file.Close()
+			log = history.Log{Name: path, Reader: file}
 		}
-		defer file.Close()
-		source, name = file, path
+		logs = append(logs, log)
 	}
-	h, err := await(ctx, func() (*history.History, error) { return history.Read(source) })
+	h, err := await(ctx, func() (*history.History, error) { return job.format.Read(logs...) })
 	if ctx.Err() != nil {
 		return history.Result{Verdict: history.Unknown, Stopped: ctx.Err()}, nil
 	}
 	var result history.Result
 	if err == nil {
-		result, err = h.Check(ctx, options)
+		result, err = h.Check(ctx, job.options)
 	}
-	if err != nil {
-		return result, fmt.Errorf("%s: %w", name, err)
+	if err != nil && len(logs) == 1 {
+		err = fmt.Errorf("%s: %w", logs[0].Name, err)
 	}
-	return result, nil
+	return result, err
 }
 
 func savePage(ctx context.Context, result history.Result, path string) error {
@@ -109,60 +175,4 @@ func savePage(ctx context.Context, result history.Result, path string) error {
 		return err
 	}
 	return atomicfile.Write(path, page.Bytes())
-}
-
-type historyReport struct {
-	Property       string           `json:"property"`
-	Verdict        string           `json:"verdict"`
-	Model          history.Model    `json:"model"`
-	FailedReleases bool             `json:"failed_releases"`
-	Operations     int              `json:"operations,omitempty"`
-	Locks          int              `json:"locks,omitempty"`
-	Offence        *history.Offence `json:"offence,omitempty"`
-	Stopped        string           `json:"stopped,omitempty"`
-	Page           string           `json:"page,omitempty"`
-}
-
-func newHistoryReport(result history.Result, options history.Options) historyReport {
-	verdicts := map[history.Verdict]string{history.Linearizable: "holds", history.NotLinearizable: "violated", history.Unknown: "incomplete"}
-	r := historyReport{
-		Property: "linearizable", Verdict: verdicts[result.Verdict], Model: options.Model, FailedReleases: options.FailedReleases,
-		Operations: result.Operations, Locks: result.Locks, Offence: result.Offence,
-	}
-	switch {
-	case errors.Is(result.Stopped, context.DeadlineExceeded):
-		r.Stopped = "the time ran out"
-	case errors.Is(result.Stopped, context.Canceled):
-		r.Stopped = "interrupted"
-	case result.Stopped != nil:
-		r.Stopped = result.Stopped.Error()
-	}
-	return r
-}
-
-func (s *session) writeHistoryReport(r historyReport) {
-	scope := fmt.Sprintf("model %s, operations: %d, locks: %d", r.Model, r.Operations, r.Locks)
-	if r.FailedReleases {
-		scope += ", failed releases may count"
-	}
-	switch o := r.Offence; {
-	case o != nil:
-		s.printf("Not linearizable (%s):\n%s.\n\n", scope, o.Reason)
-		events := append([]history.Event{o.Call}, o.Holders...)
-		slices.SortStableFunc(events, func(a, b history.Event) int { return cmp.Compare(a.Line, b.Line) })
-		for _, e := range events {
-			s.printf("  %v\n", e)
-		}
-		s.printf("> %v\n", o.Event)
-		if r.Stopped != "" {
-			s.printf("\nAnother lock was not checked to its end (%s), and may have an earlier offence.\n", r.Stopped)
-		}
-	case r.Stopped != "":
-		s.printf("No verdict: %s.\n", r.Stopped)
-	default:
-		s.printf("Linearizable (%s).\n", scope)
-	}
-	if r.Page != "" {
-		s.printf("\nDrawn in %s.\n", printable.Line(r.Page))
-	}
 }

@@ -1,141 +1,125 @@
-// Package linearize decides with porcupine whether the calls on one lock are
-// linearizable.
-//
-// porcupine's memory is quadratic in the calls it is given, so it gets one
-// segment at a time and is made to list every way through. Each way ends in a
-// state of the lock and a set of open calls that have already taken effect,
-// and the next segment starts from all of them. Nothing is lost at a cut.
 package linearize
 
-import (
-	"slices"
-	"sort"
-)
+import "slices"
 
-// Rules say what a lock allows, beyond one holder at a time.
-type Rules struct {
-	Anonymous bool // anyone may release
-	Reentrant bool // the holder may acquire again
-	Fenced    bool // fences must grow
+// A lockState is what the grants so far leave for the next. Each is made as early as it can be, because that never
+// hinders a later one.
+type lockState struct {
+	now       Moment     // of the latest grant
+	exclusive []occupant // in the order in which they end
+	shared    occupant   // the shared hold that ends last
+	fenced    *hold      // the latest grant with a fence
 }
 
-// Never is the Return of a call that may take effect at any later time, or
-// not at all. Such a call is a stray.
-const Never = -1
-
-// A Call is an acquire or release that did, or may have, taken effect. Invoke
-// and Return are positions in the history: unique, and not negative.
-type Call struct {
-	Process        int
-	Invoke, Return int
-	Fence          int64
-	Release        bool
-	Optional       bool // it may have done nothing, though it returned
+// An occupant is a hold that has been granted.
+type occupant struct {
+	*hold
+	from, until Moment
 }
 
-// A World is a state that the lock may be in.
-type World struct {
-	Depth  int   // acquires not yet released
-	Holder int   // zero if the lock is free or anonymous
-	Last   *Call // the latest acquire that returned, if any
+var freeLock = lockState{now: beginning, shared: occupant{until: beginning}}
 
-	used []pool // the strays that it took to get here, sorted
+// reenters reports whether h is nested in the hold of its own process.
+func (r Rules) reenters(s lockState, h *hold) bool {
+	return r.Reentrant && len(s.exclusive) > 0 && s.exclusive[0].grant.Process == h.grant.Process
 }
 
-// A pool names strays that can stand in for each other.
-type pool int
-
-func (r Rules) owner(c *Call) int {
-	if r.Anonymous {
-		return 0
+// roomAt returns the first moment at which the lock has room for h.
+func (r Rules) roomAt(s lockState, h *hold) Moment {
+	at := later(s.now, h.earliest())
+	if !h.shared {
+		at = later(at, s.shared.until)
 	}
-	return c.Process
-}
-
-func poolOf(owner int, release bool) pool {
-	if release {
-		return pool(2*owner + 1)
+	if len(s.exclusive) >= r.Permits && !r.reenters(s, h) {
+		at = later(at, s.exclusive[0].until)
 	}
-	return pool(2 * owner)
+	return at
 }
 
-// Stale reports whether c's fence forbids it in w.
-func (r Rules) Stale(w World, c *Call) bool {
-	return r.Fenced && !c.Release && w.Last != nil && c.Fence <= w.Last.Fence
-}
-
-// apply lets c take effect. A stray never expires, so there is no reason to
-// let one take effect until a call cannot do without it; they are drawn here,
-// from those invoked before now.
-func (l *lock) apply(w World, c *Call, now int) (World, bool) {
-	owner := l.owner(c)
-	inTheWay := w.Holder != owner || !c.Release && !l.Reentrant
-	if l.Stale(w, c) || w.Depth > 0 && inTheWay && !l.draw(&w, poolOf(w.Holder, true), w.Depth, now) {
-		return w, false
+// stale reports whether h's fence forbids it.
+func (s lockState) stale(h *hold) bool {
+	if !h.fenced || s.fenced == nil {
+		return false
 	}
-	if inTheWay {
-		w.Depth = 0
+	last := s.fenced.grant
+	repeats := h.mayRepeat && h.grant.Process == last.Process && h.grant.Fence == last.Fence
+	return h.grant.Fence <= last.Fence && !repeats
+}
+
+func (r Rules) canGrant(s lockState, h *hold) bool {
+	return !s.stale(h) && !h.deadline.Before(r.roomAt(s, h))
+}
+
+// grant returns the state after h is granted, which must be possible.
+func (r Rules) grant(s lockState, h *hold) lockState {
+	start := r.roomAt(s, h)
+	next := occupant{h, start, h.end(start)}
+	s.now = start
+	if h.fenced {
+		s.fenced = h
 	}
 	switch {
-	case !c.Release:
-		w.Depth, w.Last = w.Depth+1, c
-	case w.Depth > 0:
-		w.Depth--
-	case !l.draw(&w, poolOf(owner, false), 1, now):
-		return w, false
-	}
-	w.Holder = 0
-	if w.Depth > 0 {
-		w.Holder = owner
-	}
-	return w, true
-}
-
-func (l *lock) available(p pool, now int) int { return sort.SearchInts(l.strays[p], now) }
-
-// draw uses up n strays of a pool, if there are that many.
-func (l *lock) draw(w *World, p pool, n, now int) bool {
-	first, _ := slices.BinarySearch(w.used, p)
-	end, _ := slices.BinarySearch(w.used, p+1)
-	if l.available(p, now)-(end-first) < n {
-		return false
-	}
-	if l.effort != generous {
-		w.used = slices.Concat(w.used[:end], slices.Repeat([]pool{p}, n), w.used[end:])
-	}
-	return true
-}
-
-// covers reports whether w allows every future that v does.
-func (r Rules) covers(w, v World) bool {
-	if w.Depth != v.Depth || w.Holder != v.Holder {
-		return false
-	}
-	if r.Fenced && w.Last != nil && (v.Last == nil || w.Last.Fence > v.Last.Fence) {
-		return false
-	}
-	return len(without(w.used, v.used)) == 0
-}
-
-// add puts w among worlds, keeping only those that no other covers.
-func (r Rules) add(worlds []World, w World) []World {
-	if slices.ContainsFunc(worlds, func(v World) bool { return r.covers(v, w) }) {
-		return worlds
-	}
-	return append(slices.DeleteFunc(worlds, func(v World) bool { return r.covers(w, v) }), w)
-}
-
-// without is the difference of two sorted multisets.
-func without(a, b []pool) (rest []pool) {
-	for _, p := range a {
-		for len(b) > 0 && b[0] < p {
-			b = b[1:]
+	case h.shared:
+		if s.shared.until.Before(next.until) {
+			s.shared = next
 		}
-		if len(b) > 0 && b[0] == p {
-			b = b[1:]
-		} else {
-			rest = append(rest, p)
+	case r.reenters(s, h):
+		if s.exclusive[0].until.Before(next.until) {
+			s.exclusive = []occupant{next}
+		}
+	default:
+		staying := s.exclusive[s.endedBy(start):]
+		place := max(s.endedBy(next.until)-s.endedBy(start), 0)
+		s.exclusive = slices.Concat(staying[:place], []occupant{next}, staying[place:])
+	}
+	return s
+}
+
+// endedBy counts the exclusive holds that are over at m.
+func (s lockState) endedBy(m Moment) int {
+	n, _ := slices.BinarySearchFunc(s.exclusive, m, func(o occupant, m Moment) int {
+		if m.Before(o.until) {
+			return 1
+		}
+		return -1
+	})
+	return n
+}
+
+// equal compares two states in which the same holds have been granted.
+func (s lockState) equal(t lockState) bool {
+	return s.now == t.now && s.shared.until == t.shared.until &&
+		slices.EqualFunc(s.exclusive, t.exclusive, func(a, b occupant) bool {
+			return a.until == b.until && a.grant.Process == b.grant.Process
+		})
+}
+
+// holds returns the holds that still bear on later grants.
+func (s lockState) holds() (holds []*hold) {
+	for _, o := range s.exclusive {
+		holds = append(holds, o.hold)
+	}
+	if s.shared.hold != nil {
+		holds = append(holds, s.shared.hold)
+	}
+	if s.fenced != nil && !slices.Contains(holds, s.fenced) {
+		holds = append(holds, s.fenced)
+	}
+	return holds
+}
+
+// refusal says why h cannot be granted.
+func (r Rules) refusal(s lockState, h *hold) *Offence {
+	offence := &Offence{Call: h.grant, Fault: Held}
+	if h.grant.Kind != Acquire {
+		offence.Fault = NotHeld
+	} else if !h.deadline.Before(r.roomAt(s, h)) {
+		return &Offence{h.grant, StaleFence, []Obstacle{{Call: s.fenced.grant}}}
+	}
+	for _, o := range append(slices.Clone(s.exclusive), s.shared) {
+		if h.deadline.Before(o.until) && (!h.shared || !o.shared) {
+			offence.Obstacles = append(offence.Obstacles, Obstacle{o.grant, o.lease, o.leaseEnd(o.from)})
 		}
 	}
-	return rest
+	return offence
 }

@@ -4,6 +4,7 @@ package simulated
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/anishathalye/porcupine"
 
@@ -39,17 +40,24 @@ type Event struct {
 // without having read: that is a mistake of the simulator.
 func Check(run []Event) error {
 	calls, increments := splitRun(run)
-	outcome, err := linearize.Check(context.Background(), linearize.Rules{}, calls, linearize.Stride)
+	slices.SortFunc(calls, func(a, b linearize.Call) int { return a.Invoke.Compare(b.Invoke) })
+	offence, err := linearize.Check(context.Background(), linearize.Rules{}, calls)
 	if err != nil {
-		panic(err) // without strays there is only one order to try
+		panic(err) // without leases or unsure calls there is only one order to try
 	}
-	switch c := outcome.Offender; {
-	case c == nil:
+	if offence == nil {
 		return checkCounter(increments)
-	case c.Release:
-		return fmt.Errorf("client %d released the lock without holding it", c.Process)
-	default:
-		return fmt.Errorf("client %d acquired the lock while client %d held it", c.Process, outcome.Before[0].Holder)
+	}
+	client := offence.Call.Process
+	if offence.Fault == linearize.NotHeld {
+		return fmt.Errorf("client %d released the lock without holding it", client)
+	}
+	return fmt.Errorf("client %d acquired the lock while client %d held it", client, offence.Obstacles[0].Call.Process)
+}
+
+func call(client int, kind linearize.Kind, from, to int) linearize.Call {
+	return linearize.Call{
+		Process: client, Kind: kind, Invoke: linearize.Moment{Order: from}, Return: linearize.Moment{Order: to},
 	}
 }
 
@@ -77,17 +85,21 @@ func splitRun(run []Event) (calls []linearize.Call, accesses []porcupine.Operati
 			c.waiting, c.called = true, 2*i
 		case AcquireReturned:
 			c.waiting, c.holding = false, true
-			calls = append(calls, linearize.Call{Process: e.Client, Invoke: c.called, Return: 2*i + 1})
+			calls = append(calls, call(e.Client, linearize.Acquire, c.called, 2*i+1))
 		case CounterRead:
 			c.reading, c.access = true, len(accesses)
-			accesses = append(accesses, porcupine.Operation{ClientId: e.Client, Input: &access{read: e.Value}, Call: int64(2 * i), Return: int64(2*i + 1)})
+			accesses = append(accesses, porcupine.Operation{
+				ClientId: e.Client, Input: &access{read: e.Value}, Call: int64(2 * i), Return: int64(2*i + 1),
+			})
 		case CounterWritten:
 			op := &accesses[c.access]
 			a := op.Input.(*access)
-			c.reading, a.wrote, a.written, op.Return = false, true, e.Value, int64(2*i+1)
+			a.wrote, a.written = true, e.Value
+			op.Return = int64(2*i + 1)
+			c.reading = false
 		case Released, Crashed:
 			if c.holding || e.Action == Released {
-				calls = append(calls, linearize.Call{Process: e.Client, Invoke: 2 * i, Return: 2*i + 1, Release: true})
+				calls = append(calls, call(e.Client, linearize.Release, 2*i, 2*i+1))
 			}
 			c.holding = false
 			if e.Action == Crashed {
@@ -98,6 +110,9 @@ func splitRun(run []Event) (calls []linearize.Call, accesses []porcupine.Operati
 	}
 	return calls, accesses
 }
+
+// minBatch is the fewest accesses that are worth a call of porcupine.
+const minBatch = 32
 
 // checkCounter cuts where no access is open: there the counter must equal the
 // number of writes so far, whatever their order.
@@ -119,7 +134,7 @@ func checkCounter(accesses []porcupine.Operation) error {
 		if op.Input.(*access).wrote {
 			writes++
 		}
-		if i+1 < len(accesses) && (i-start < linearize.Stride || accesses[i+1].Call < latest) {
+		if i+1 < len(accesses) && (i-start < minBatch || accesses[i+1].Call < latest) {
 			continue
 		}
 		if !porcupine.CheckOperations(counter, accesses[start:i+1]) {

@@ -14,7 +14,8 @@ func queueRun(clients, rounds int) (run []Event) {
 		}
 		for i := range clients {
 			c, count := clients-1-i, round*clients+i
-			run = append(run, Event{c, AcquireReturned, 0}, Event{c, CounterRead, count}, Event{c, CounterWritten, count + 1}, Event{c, Released, 0})
+			run = append(run, Event{c, AcquireReturned, 0}, Event{c, CounterRead, count},
+				Event{c, CounterWritten, count + 1}, Event{c, Released, 0})
 		}
 	}
 	return run
@@ -22,7 +23,8 @@ func queueRun(clients, rounds int) (run []Event) {
 
 func TestCheck(t *testing.T) {
 	// After a long good run, client 0 holds the lock and has read 128.
-	start := append(queueRun(64, 2), Event{0, AcquireCalled, 0}, Event{1, AcquireCalled, 0}, Event{0, AcquireReturned, 0}, Event{0, CounterRead, 128})
+	start := append(queueRun(64, 2), Event{0, AcquireCalled, 0}, Event{1, AcquireCalled, 0},
+		Event{0, AcquireReturned, 0}, Event{0, CounterRead, 128})
 	for _, c := range []struct {
 		rest []Event
 		want string

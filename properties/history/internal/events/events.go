@@ -1,53 +1,72 @@
-// Package events splits a Jepsen history, in EDN or JSON, into its events.
+// Package events splits a Jepsen history into its events. It reads EDN, JSON and Jepsen's text form.
 package events
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"strings"
 )
 
-// Raw is an event as the file has it. A field that is absent, nil or null is
-// empty; strings and keywords have lost their quotes and colon.
+// Raw is an event as the file has it. It is valid only during the visit.
 type Raw struct {
-	Line                                int
-	Process, Type, F, Key, Fence, Index string
+	Line   int
+	fields []Value // names and values in turn
 }
 
-// field returns where the value of the named field goes, or nil to skip it.
-func (r *Raw) field(name string) *string {
-	switch name {
-	case "process":
-		return &r.Process
-	case "type":
-		return &r.Type
-	case "f":
-		return &r.F
-	case "key":
-		return &r.Key
-	case "fence":
-		return &r.Fence
-	case "index":
-		return &r.Index
+// Get follows a path of field names and list positions. Names match whatever their case.
+func (r Raw) Get(path []string) (Value, error) {
+	if len(path) == 0 {
+		return Value{}, nil
 	}
-	return nil
+	var found Value
+	for i := 0; i < len(r.fields); i += 2 {
+		if !r.fields[i].isNamed(path[0]) {
+			continue
+		}
+		if found.text != nil {
+			return Value{}, fmt.Errorf("the event has %s twice", r.fields[i].text)
+		}
+		found = r.fields[i+1]
+	}
+	for _, step := range path[1:] {
+		found = found.Get(step)
+	}
+	return found, nil
 }
 
-// Each calls visit on every event of text, in order. Errors name their line.
-func Each(text []byte, visit func(Raw) error) error {
+// A visitor gets an event's offset and its fields.
+type visitor func(offset int, fields []Value) error
+
+var (
+	errCutShort = errors.New("the file ends in the middle of an event")
+	errTrailing = errors.New("text after the end of the history")
+)
+
+// Each calls visit on every event of text, in order. Errors name their line. If the writer died in the middle of the
+// last line, that line is left out and its number returned.
+func Each(text []byte, visit func(Raw) error) (cutLine int, _ error) {
 	lines := &lineCounter{text: text}
-	located := func(offset int, event Raw) error {
-		event.Line = lines.at(offset)
-		return visit(event)
-	}
-	// The first field's name tells the formats apart: JSON has it in quotes.
+	start := bytes.TrimLeft(text, blanks)
 	read := readEDN
-	if bytes.HasPrefix(bytes.TrimLeft(text, "[{"+blanks), []byte(`"`)) {
+	switch {
+	case bytes.HasPrefix(bytes.TrimLeft(start, "[{"+blanks), []byte(`"`)): // JSON has its field names in quotes
 		read = readJSON
+	case len(start) > 0 && strings.IndexByte(":0123456789", start[0]) >= 0:
+		read = readText
 	}
-	if offset, err := read(text, located); err != nil {
-		return fmt.Errorf("line %d: %w", lines.at(offset), err)
+	offset, err := read(text, func(offset int, fields []Value) error {
+		return visit(Raw{lines.at(offset), fields})
+	})
+	if err == nil {
+		return 0, nil
 	}
-	return nil
+	// A list without its end may lack any number of events.
+	isList := start[0] == '[' || start[0] == '('
+	if errors.Is(err, errCutShort) && !isList && !bytes.ContainsAny(text[offset:], "\r\n") {
+		return lines.at(offset), nil
+	}
+	return 0, fmt.Errorf("line %d: %w", lines.at(offset), err)
 }
 
 const blanks = " \t\r\n"
@@ -59,11 +78,9 @@ type lineCounter struct {
 }
 
 func (c *lineCounter) at(offset int) int {
-	for ; c.offset < min(offset, len(c.text)); c.offset++ {
-		rest := c.text[c.offset:]
-		if rest[0] == '\n' || rest[0] == '\r' && !bytes.HasPrefix(rest, []byte("\r\n")) {
-			c.breaks++
-		}
-	}
+	passed := c.text[c.offset:offset]
+	count := func(ending string) int { return bytes.Count(passed, []byte(ending)) }
+	c.breaks += count("\n") + count("\r") - count("\r\n")
+	c.offset = offset
 	return c.breaks + 1
 }

@@ -8,27 +8,8 @@ import (
 	"io"
 )
 
-// jsonText is any JSON value, as text.
-type jsonText string
-
-func (t *jsonText) UnmarshalJSON(value []byte) error {
-	switch {
-	case value[0] == '"':
-		return json.Unmarshal(value, (*string)(t))
-	case value[0] == '[' || value[0] == '{':
-		var compact bytes.Buffer
-		err := json.Compact(&compact, value)
-		*t = jsonText(compact.String())
-		return err
-	case string(value) != "null":
-		*t = jsonText(value)
-	}
-	return nil
-}
-
-// readJSON reads an array of objects, or bare objects. It returns the offset
-// of the event that an error is about.
-func readJSON(text []byte, visit func(int, Raw) error) (int, error) {
+// readJSON reads an array of objects, or bare objects. It returns the offset of the event that an error is about.
+func readJSON(text []byte, visit visitor) (int, error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	next := func() int {
 		return len(text) - len(bytes.TrimLeft(text[decoder.InputOffset():], ","+blanks))
@@ -39,21 +20,25 @@ func readJSON(text []byte, visit func(int, Raw) error) (int, error) {
 			return 0, err
 		}
 	}
+	var object json.RawMessage
+	var fields []Value
 	for decoder.More() {
 		start := next()
-		var e struct{ Process, Type, F, Key, Fence, Index jsonText }
-		err := decoder.Decode(&e)
-		if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-			return start, errors.New("an event must be a JSON object")
-		} else if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err := decoder.Decode(&object)
+		switch {
+		case errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
 			return start, errCutShort
-		} else if err != nil {
+		case err != nil:
 			return start, fmt.Errorf("bad JSON: %w", err)
+		case object[0] != '{':
+			return start, errors.New("an event must be a JSON object")
 		}
-		if err := visit(start, Raw{
-			Process: string(e.Process), Type: string(e.Type), F: string(e.F),
-			Key: string(e.Key), Fence: string(e.Fence), Index: string(e.Index),
-		}); err != nil {
+		s := scanner{text: object, syntax: jsonSyntax}
+		fields, err = s.items(fields[:0])
+		if err == nil {
+			err = visit(start, fields)
+		}
+		if err != nil {
 			return start, err
 		}
 	}
