@@ -40,7 +40,8 @@ type questionFlags struct {
 
 func (s *session) questionFlags(flags *flag.FlagSet) *questionFlags {
 	q := &questionFlags{settingsFlags: s.settingsFlags(flags, "any number, or as many as a small effort proves")}
-	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check (default: mutex,deadlock,starvation,fifo and the protocol's invariants)")
+	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check "+
+		"(default: those of mutex,deadlock,starvation,fifo that the protocol promises, and its invariants)")
 	textFlag(flags, &q.find, "find", "instead of properties, ask whether `EXPR` can ever be true, as in 'P1.phase == \"idle\" && len(P1.inbox) > 1'")
 	flags.BoolVar(&q.reduce, "reduce", true, "-reduce=false visits every state, even those that cannot change a verdict")
 	return q

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -43,7 +44,7 @@ func (a App) Main() {
 	context.AfterFunc(ctx, restore)
 	// A reader that leaves early, as head does, must not change the exit status.
 	signal.Ignore(syscall.SIGPIPE)
-	os.Exit(a.run(ctx, invocation(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(a.run(ctx, shellWord(filepath.Base(os.Args[0])), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // Run carries out one command line, given without the program's name, and returns

@@ -62,6 +62,7 @@ func TestJSON(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const want = `{
 		"protocol": "barge", "warnings": [],
+		"untried": ["another number of nodes", "more rounds", "faults, such as crashes and lost messages"],
 		"settings": {"nodes": 2, "requesters": ["P1", "P2"], "rounds": "1", "network": "unordered"},
 		"results": [
 			{"property": "deadlock", "verdict": "holds", "rounds": "1", "method": "every-state", "states": 9, "reduced": false},

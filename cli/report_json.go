@@ -13,16 +13,19 @@ import (
 // The names in these types are promises to scripts.
 
 type reportJSON struct {
-	Version  string            `json:"version"`
-	Protocol string            `json:"protocol"`
-	Options  map[string]string `json:"options,omitempty"`
-	Settings settingsJSON      `json:"settings"`
-	Random   *sampleJSON       `json:"random,omitempty"`
-	Bounds   []string          `json:"bounds,omitempty"`
-	Find     string            `json:"find,omitempty"`
-	Warnings []string          `json:"warnings"`
-	Results  []resultJSON      `json:"results"`
-	Coverage *coverageJSON     `json:"coverage,omitempty"`
+	Version    string            `json:"version"`
+	Protocol   string            `json:"protocol"`
+	Options    map[string]string `json:"options,omitempty"`
+	Settings   settingsJSON      `json:"settings"`
+	Random     *sampleJSON       `json:"random,omitempty"`
+	Bounds     []string          `json:"bounds,omitempty"`
+	Find       string            `json:"find,omitempty"`
+	Warnings   []string          `json:"warnings"`
+	Unpromised []string          `json:"unpromised,omitempty"`
+	Untried    []string          `json:"untried"`
+	Empty      bool              `json:"empty_proof,omitempty"`
+	Results    []resultJSON      `json:"results"`
+	Coverage   *coverageJSON     `json:"coverage,omitempty"`
 }
 
 // settingsJSON leaves out the rounds if the search chose them.
@@ -69,8 +72,10 @@ type mistakeJSON struct {
 
 func (f findings) asJSON() reportJSON {
 	report := reportJSON{
-		Version: version.Number, Protocol: f.Protocol, Options: f.Options, Settings: settingsJSON{f.Settings, f.Settings.Rounds},
-		Random: (*sampleJSON)(f.Sample), Bounds: f.Bounds, Find: f.find, Warnings: append([]string{}, f.Warnings...),
+		Version: version.Number, Protocol: f.Protocol, Options: f.Options,
+		Settings: settingsJSON{f.Settings, f.Settings.Rounds}, Random: (*sampleJSON)(f.Sample),
+		Bounds: f.Bounds, Find: f.find, Warnings: append([]string{}, f.Warnings...),
+		Unpromised: f.Unpromised, Untried: f.Untried, Empty: f.Empty(),
 	}
 	if c := f.Coverage; c != nil {
 		report.Coverage = &coverageJSON{c.States, c.Complete, c.Steps}

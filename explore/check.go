@@ -43,6 +43,10 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 		return nil, err
 	}
 	report := newReport(sys)
+	report.Untried = untried(sys, len(plan.Settings.Rounds) > 0 || plan.random.on)
+	if len(plan.Properties) == 0 {
+		report.Unpromised = properties.Unpromised(p)
+	}
 	search := plan.searchExhaustively
 	if plan.random.on {
 		search = plan.searchRandomly

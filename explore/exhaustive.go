@@ -91,9 +91,9 @@ func (p *plan) searchExhaustively(
 		}
 	}
 	x.fill(report, chosen)
-	if report.Has(Holds) && !report.Entered {
+	if report.Empty() {
 		report.Warnings = append(report.Warnings,
-			"no node ever entered the critical section, so what holds may hold only for that reason")
+			"the proof is empty: no node ever entered the critical section, and what holds may hold only for that reason")
 	}
 	if p.tally {
 		report.Coverage, err = system.Guard(ctx, sys, func(ctx context.Context) (*Coverage, error) {

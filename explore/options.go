@@ -48,8 +48,15 @@ func Network(n model.Network) Option { return func(p *plan) { p.Settings.Network
 // Faults sets the most that one run may suffer. The default is none.
 func Faults(f model.Faults) Option { return func(p *plan) { p.Settings.Faults = f } }
 
-// Properties names what to check. The default is mutex, deadlock, starvation,
-// fifo, the protocol's invariants, and all that [Rules] adds.
+// CrashWho lets only some nodes crash, such as [model.OnlyHelpers].
+func CrashWho(who model.Group) Option { return func(p *plan) { p.Settings.CrashWho = who } }
+
+// Timing sets the delay, drift and pause for a protocol whose timers have durations. By
+// default messages take any time, and timers are exact.
+func Timing(t model.Timing) Option { return func(p *plan) { p.Settings.Timing = t } }
+
+// Properties names what to check. The default is those of mutex, deadlock, starvation and
+// fifo that the protocol promises, its invariants, and all that [Rules] adds.
 func Properties(names ...string) Option { return func(p *plan) { p.Properties = names } }
 
 // Rules adds invariants, scenarios and bounds to those of the protocol.

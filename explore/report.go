@@ -30,6 +30,10 @@ type Report struct {
 	Warnings []string
 	// Results has one entry for each property, in the order asked for.
 	Results []Result
+	// Unpromised names the properties that were left out because the protocol does not promise them.
+	Unpromised []string
+	// Untried says in words what the settings leave out, such as faults.
+	Untried []string
 	// Entered is whether a node was inside in any state that the search visited.
 	Entered bool
 	// Coverage is set by [CountSteps].
@@ -94,6 +98,10 @@ func (r *Report) Result(property string) (result Result) {
 func (r *Report) Has(v Verdict) bool {
 	return slices.ContainsFunc(r.Results, func(r Result) bool { return r.Verdict == v })
 }
+
+// Empty reports whether something holds although no node was ever seen inside, as when
+// every request gives up. Such a proof says nothing of the lock.
+func (r *Report) Empty() bool { return r.Has(Holds) && !r.Entered }
 
 // StoppedEarly reports whether a limit or an interrupt kept the check from doing all
 // that it was asked, although each property may have a verdict.

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/dmxcheck/dmxcheck/internal/prose"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -18,10 +19,14 @@ func (r *Report) notes() (notes []string) {
 	}
 	notes = append(notes, r.stopNotes()...)
 	if r.Has(NotFound) {
-		notes = append(notes, "not-found is no proof: another seed, or more runs, may still find a violation.")
+		notes = append(notes, "not-found is no proof: another -seed, or more -runs, may still find a violation.")
 	}
-	if !r.Has(Violated) && !r.Has(Incomplete) {
-		notes = append(notes, "Not tried: "+strings.Join(r.Untried(), "; ")+".")
+	if len(r.Unpromised) > 0 {
+		notes = append(notes, fmt.Sprintf("Not checked, since %s does not promise %s: %s.",
+			r.Protocol, english.PluralWord(len(r.Unpromised), "it", "them"), english.WordSeries(r.Unpromised, "and")))
+	}
+	if !r.Has(Violated) && !r.Has(Incomplete) && len(r.Untried) > 0 {
+		notes = append(notes, "Not tried: "+strings.Join(r.Untried, "; ")+".")
 	}
 	return notes
 }
@@ -65,36 +70,40 @@ func (r *Report) stopNotes() (notes []string) {
 	return notes
 }
 
-// Untried lists, in words, what the settings left out, such as faults.
-func (r *Report) Untried() []string {
-	s := r.Settings
-	untried := []string{"another number of nodes"}
+// untried lists, in words, what the settings of a system leave out.
+func untried(sys *system.System, roundsGiven bool) []string {
+	s := sys.Settings()
+	all := []string{"another number of nodes"}
 	if len(s.Requesters) < s.Nodes {
-		untried = append(untried, "more requesters")
+		all = append(all, "more requesters")
 	}
-	if slices.ContainsFunc(s.Rounds, func(rounds int) bool { return rounds != model.Unbounded }) {
-		untried = append(untried, "more rounds")
+	if roundsGiven && !slices.Equal(s.Rounds, model.Rounds{model.Unbounded}) {
+		all = append(all, "more rounds")
 	}
 	if s.Network != model.Unordered {
-		untried = append(untried, "reordered messages")
+		all = append(all, "reordered messages")
 	}
-	var faults []string
-	for _, fault := range []struct {
-		budget int
-		name   string
-	}{
-		{s.Faults.Crashes, "crashes"},
-		{s.Faults.Drops, "lost messages"},
-		{s.Faults.Duplicates, "duplicates"},
-	} {
-		if fault.budget == 0 {
-			faults = append(faults, fault.name)
-		}
+	if sys.About().Timed {
+		all = append(all, untriedTiming(s.Timing)...)
+	}
+	if sys.About().Cancellable && s.Faults.Cancels == 0 {
+		all = append(all, "cancelled requests")
 	}
 	if s.Faults == (model.Faults{}) {
-		return append(untried, "faults, such as crashes and lost messages")
+		return append(all, "faults, such as crashes and lost messages")
 	}
-	return append(untried, english.WordSeries(append(faults, "more faults"), "or"))
+	return append(all, "more or other faults")
+}
+
+func untriedTiming(t model.Timing) (all []string) {
+	if t.Delay != model.Forever {
+		all = append(all, "longer delays")
+	}
+	all = append(all, "more drift")
+	if t.Pause != model.Forever {
+		all = append(all, "longer pauses")
+	}
+	return all
 }
 
 func namesOf(results []Result) string {

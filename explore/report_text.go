@@ -76,22 +76,24 @@ func (r *Report) writeVerdicts(w io.Writer) {
 		}
 		rounds, _ := result.Rounds.MarshalText()
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n",
-			printable.Line(result.Property), result.Verdict, rounds, effort, printable.Line(result.claim()))
+			printable.Line(result.Property), result.Verdict, rounds, effort, printable.Line(r.claim(result)))
 	}
 	table.Flush()
 }
 
 // claim lets what a property says stand as a plain sentence only if it was proved.
-func (r Result) claim() string {
+func (r *Report) claim(result Result) string {
 	switch {
-	case r.Says == "":
+	case result.Says == "":
 		return "-"
-	case r.Verdict == Holds:
-		return r.Says
-	case r.Verdict == Violated:
-		return "refuted: " + r.Says
+	case result.Verdict == Holds && r.Empty():
+		return "empty proof: " + result.Says
+	case result.Verdict == Holds:
+		return result.Says
+	case result.Verdict == Violated:
+		return "refuted: " + result.Says
 	}
-	return "unproved: " + r.Says
+	return "unproved: " + result.Says
 }
 
 // writeReachability stands for the table of verdicts, where "violated" would be the wrong word.
