@@ -113,6 +113,9 @@ func (r *runner) begin(seed uint64, number int64, targets []*Target) {
 	r.schedule.begin(oneOf(r.rng, r.schedulers), r.length)
 	r.inOrder = coin(r.rng)
 	r.schedule.slowTimers = r.world.Clocks() != nil && coin(r.rng)
+	if r.schedule.slowTimers {
+		r.schedule.lateInEight = r.rng.IntN(4)
+	}
 	r.schedule.slowHeals = r.partitions && coin(r.rng)
 	for _, a := range r.firstLinks {
 		r.schedule.set(a, true)

@@ -29,13 +29,16 @@ var Mix = []Scheduler{Uniform, Uniform, PCT, Newest, Newest, StarvedLinks, Starv
 // those that PCT demotes.
 const firstDemoted = 40
 
+// starved is the level of the links and nodes that are kept waiting, even by slow timers.
+const starved = lowest - 1
+
 // A schedule is one run's Scheduler, with all that it has drawn.
 type schedule struct {
 	agenda
 	kind Scheduler
 	rng  *rand.Rand
 
-	// byActor is drawn only when needed, so it holds the level plus one.
+	// byActor is drawn only when needed, so it holds 1, or 2 for one that is starved.
 	byActor []uint8
 	// byReceiver is for all of a node's actors, and bySender for its links.
 	byReceiver, bySender []uint8
@@ -46,6 +49,8 @@ type schedule struct {
 	// slowHeals does the same with partitions. slowTimers lets messages go before
 	// timers, without which few runs of a timed protocol would get past a timeout.
 	slowHeals, slowTimers bool
+	// lateInEight is the chance that, even so, a link stalls whenever it gets something to deliver.
+	lateInEight int
 
 	// An upset is a demotion, or a turn for one that is starved.
 	nextUpset, betweenUpsets int
@@ -90,7 +95,12 @@ func (s *schedule) level(a actor) uint8 {
 	case a.source == exits && s.lingers, a.source == heals && s.slowHeals:
 		return lowest
 	case a.source == timers && s.slowTimers:
-		return lowest - 1
+		return starved - uint8(s.rng.IntN(2))
+	case s.slowTimers && s.lateInEight > 0:
+		if s.rng.IntN(8) < s.lateInEight {
+			return starved
+		}
+		return 0
 	}
 	switch s.kind {
 	case Uniform, Newest:
@@ -98,7 +108,7 @@ func (s *schedule) level(a actor) uint8 {
 	case PCT:
 		return s.byReceiver[a.node]
 	case StarvedNodes:
-		return s.byReceiver[a.node] | s.bySender[a.source]
+		return starved * (s.byReceiver[a.node] | s.bySender[a.source])
 	}
 	drawn := &s.byActor[a.index()]
 	if *drawn == 0 {
@@ -107,7 +117,7 @@ func (s *schedule) level(a actor) uint8 {
 			*drawn++
 		}
 	}
-	return *drawn - 1
+	return starved * (*drawn - 1)
 }
 
 // set puts an actor on the agenda, or takes it off.
