@@ -33,13 +33,19 @@ func (m *Monitor) Reset() {
 
 // Do is [system.World.Do].
 func (m *Monitor) Do(step system.Step) (outcome system.Outcome, err error) {
+	err = m.DoInto(&outcome, &step)
+	return outcome, err
+}
+
+// DoInto is [system.World.DoInto].
+func (m *Monitor) DoInto(outcome *system.Outcome, step *system.Step) error {
 	if m.before != nil {
-		m.before.Note(m.world, step)
+		m.before.Note(m.world, *step)
 	}
 	turns := len(m.world.Turns())
-	outcome, err = m.world.Do(step)
+	err := m.world.DoInto(outcome, step)
 	m.begun, m.calm = true, turns == len(m.world.Turns())
-	return outcome, err
+	return err
 }
 
 // OutOfBounds reports whether the state breaks one of the protocol's [Bounds].

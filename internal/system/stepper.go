@@ -61,6 +61,12 @@ type Actions struct {
 	Entered, SteppedDown, GaveUp bool
 }
 
+func (a *Actions) reset() {
+	a.Armed, a.ToSelf = a.Armed[:0], a.ToSelf[:0]
+	a.Entered = false
+	a.SteppedDown, a.GaveUp = false, false
+}
+
 // Rearms reports whether the step started a timer afresh. To fairness, that is as
 // good as its firing.
 func (a Actions) Rearms(timer string) bool {
@@ -122,7 +128,7 @@ func (st *Stepper) reactOnce() *Mistake {
 		return known
 	}
 	st.local, st.sends = c.Local, st.sends[:0]
-	st.actions = Actions{Armed: st.actions.Armed[:0], ToSelf: st.actions.ToSelf[:0]}
+	st.actions.reset()
 	switch c.Kind {
 	case model.Drop:
 		return nil

@@ -13,7 +13,11 @@ func (w *World) Call(step Step) (c Call) {
 }
 
 func (w *World) describe(c *Call, step *Step) {
-	*c = Call{Kind: step.Kind, Shared: step.Shared, Node: step.Node, Timer: step.Timer}
+	// Assigning a whole Call would build it aside and then copy it, which is slow.
+	c.Kind, c.Shared = step.Kind, step.Shared
+	c.Node, c.Timer = step.Node, step.Timer
+	c.Message = Message{}
+	c.Prompter, c.Down = nil, model.Set{}
 	c.Local = w.locals[w.sys.Index(step.Node)]
 	switch {
 	case Consumes(step.Kind):
@@ -40,20 +44,27 @@ func (s *System) Fallen(local func(model.Node) Local) (fallen model.Set) {
 
 // Do takes an enabled step. Its only error is a [*Mistake], which leaves w as it was.
 func (w *World) Do(step Step) (outcome Outcome, err error) {
-	// The call and the reaction stay in the stepper: they are too large to pass around.
+	err = w.DoInto(&outcome, &step)
+	return outcome, err
+}
+
+// DoInto is [World.Do] for a tight loop, in which an Outcome is too large to pass around.
+func (w *World) DoInto(outcome *Outcome, step *Step) (err error) {
 	st := w.stepper
-	w.describe(&st.call, &step)
+	w.describe(&st.call, step)
 	if w.verify {
 		_, err = st.Verify(st.call)
 	} else if mistake := st.react(); mistake != nil {
 		err = mistake
 	}
 	if err != nil {
-		return Outcome{}, err
+		return err
 	}
-	outcome = Outcome{Before: st.call.Local, Sends: st.sends, FirstID: w.lastID + 1, Actions: st.actions}
+	outcome.Before, outcome.Consumed = st.call.Local, Envelope{}
+	outcome.Sends, outcome.FirstID = st.sends, w.lastID+1
+	outcome.Actions = st.actions
 	if w.clocks != nil {
-		w.advanceClocks(&step)
+		w.advanceClocks(step)
 	}
 	w.unused, _ = w.sys.Spend(w.unused, step.Kind)
 	if Consumes(step.Kind) {
@@ -75,12 +86,12 @@ func (w *World) Do(step Step) (outcome Outcome, err error) {
 	if changesLinks(step.Kind) {
 		w.changeLinks(step.Node, step.Kind)
 	}
-	w.post(&step, st.sends)
+	w.post(step, st.sends)
 	if step.Kind == model.Request && w.causality != nil {
 		self := w.sys.Index(step.Node)
 		w.requested[self] = w.causality.nodes[self]
 	}
-	return outcome, nil
+	return nil
 }
 
 func (w *World) setLocal(node model.Node, l *Local) {

@@ -154,9 +154,9 @@ func (s *sweeper) sweep(slowToo bool) {
 
 func (s *sweeper) attempt(step system.Step) {
 	if s.goesOn() && s.world.Enabled(step, false) {
-		did := s.take(&step)
+		s.take(&step)
 		s.stale = slices.DeleteFunc(s.stale, func(duty system.Duty) bool {
-			return duty.Node == step.Node && did.Rearms(duty.Timer)
+			return duty.Node == step.Node && s.outcome.Rearms(duty.Timer)
 		})
 		s.victims = s.victims.Intersect(s.world.In(model.Waiting))
 	}

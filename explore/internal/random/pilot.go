@@ -36,7 +36,9 @@ func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
 	// Runs that are cut off say little of what a request needs.
 	requests := r.measure(ctx)
 	s.perRequest = min(int(r.Steps/max(requests, 1))+1, 16*len(s.sys.Nodes()))
+	r.zoneBytes = 0
 	r.measure(ctx)
+	s.zoneSize = r.zoneBytes / max(r.Steps, 1)
 	s.perRun = int(r.Steps/max(r.Runs, 1)) + 1
 	if r.mistakes != nil {
 		return &r.mistakes[0]
@@ -66,6 +68,7 @@ func (s *Search) DefaultRuns() int64 {
 	if s.sys.Protocol().MayHoldMaps() {
 		runs /= int64(4 + nodes/6) // each step copies them, and they tend to have an entry a node
 	}
+	runs /= 1 + s.zoneSize/300 // each step of a timed system makes a new zone
 	// Two significant digits are easier to read and to type.
 	unit := int64(1)
 	for runs/unit >= 100 {

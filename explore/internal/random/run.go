@@ -31,6 +31,8 @@ type runner struct {
 
 	number int64
 	steps  []system.Step
+	// outcome is that of the latest step.
+	outcome system.Outcome
 	// deadline is the step at which the run is cut off, unless it gets anywhere.
 	deadline int
 	// stop is the step at which it goes over to seeking a cycle.
@@ -41,6 +43,8 @@ type runner struct {
 	open    []*Target
 	over    bool
 	scratch []system.Step
+	// zoneBytes sums the size of the zone after each step.
+	zoneBytes int64
 
 	findings
 }
@@ -196,12 +200,12 @@ func (r *runner) oldestSender(to model.Node) (sender model.Node) {
 }
 
 // take does a step, brings the agenda up to date, and judges the state.
-func (r *runner) take(step *system.Step) system.Actions {
+func (r *runner) take(step *system.Step) {
 	r.steps = append(r.steps, *step)
-	outcome, err := r.monitor.Do(*step)
-	if err != nil {
+	outcome := &r.outcome
+	if r.monitor.DoInto(outcome, step) != nil {
 		r.blame(r.Targets[0])
-		return system.Actions{}
+		return
 	}
 	self, after := uint8(r.sys.Index(step.Node)), r.world.Local(step.Node)
 	if system.Consumes(step.Kind) && len(r.world.Channel(step.Peer, step.Node)) == 0 {
@@ -224,17 +228,19 @@ func (r *runner) take(step *system.Step) system.Actions {
 		r.noteReadiness(step.Node)
 		r.extendDeadline()
 	}
-	if !r.restarted && len(outcome.Armed) > 0 && restartsTimer(step, &outcome) {
+	if !r.restarted && len(outcome.Armed) > 0 && restartsTimer(step, outcome) {
 		r.restarted = true
 		r.mayStopEarly()
 	}
 	if r.world.InFlight() > r.flood {
 		r.deadline = 0
 	}
+	if clocks := r.world.Clocks(); clocks != nil {
+		r.zoneBytes += int64(clocks.Size())
+	}
 	if r.judge() {
 		r.count(step, &outcome.Consumed.Message, outcome.Entered)
 	}
-	return outcome.Actions
 }
 
 func restartsTimer(step *system.Step, outcome *system.Outcome) bool {

@@ -73,6 +73,8 @@ type Search struct {
 
 	// perRequest and perRun are mean numbers of steps, from [Search.Pilot].
 	perRequest, perRun int
+	// zoneSize is the mean number of bytes in the zone of a timed system.
+	zoneSize int64
 
 	runners []*runner
 }
