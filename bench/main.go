@@ -2,11 +2,12 @@
 // repository, on a quiet machine.
 //
 //	go run ./bench [-runs 5] [-peers spin,rumur] [PROTO/N/ROUNDS/REQUESTERS ...]
+//	go run ./bench [-runs 5] -proofs
 //	go run ./bench -reach 1m [PROTO ...]
 //
 // The first form compares it with its peers on the same state spaces, and needs
-// Debian's spin, rumur, gcc and time. The second finds the largest systems that it
-// proves within a time.
+// Debian's spin, rumur, gcc and time. The second times proofs at textbook sizes
+// against SPIN. The third finds the largest systems that it proves within a time.
 package main
 
 import (
@@ -30,6 +31,7 @@ func run() error {
 	runs := flag.Int("runs", 5, "how many times to run each, in turn")
 	peers := flag.String("peers", "spin", "the peers to run: spin, rumur or both")
 	limit := flag.Duration("reach", 0, "find what can be proved in this time")
+	atTextbookSizes := flag.Bool("proofs", false, "time the proofs at textbook sizes")
 	flag.Parse()
 
 	dir, err := os.MkdirTemp("", "dmxcheck-bench")
@@ -40,6 +42,9 @@ func run() error {
 	d := dmxcheck{binary: filepath.Join(dir, "dmxcheck"), scratch: dir}
 	if output, err := exec.Command("go", "build", "-o", d.binary, "./cmd/dmxcheck").CombinedOutput(); err != nil {
 		return fmt.Errorf("building: %w\n%s", err, output)
+	}
+	if *atTextbookSizes {
+		return proofs(d, max(*runs, 1))
 	}
 	if *limit > 0 {
 		return reach(d, *limit, flag.Args())

@@ -83,8 +83,8 @@ func (p *pair) appendFates(choices []choice, k *link, node, message int) []choic
 	known := held | m.tickets
 	for _, kind := range p.sys.Fates(nil, s.partner.forms.At(m.form).Message) {
 		if _, affordable := p.sys.Spend(k.unused, kind); affordable {
-			a := s.arrival(arrival{kind: kind, form: m.form, held: held.narrow(known), brought: m.tickets.narrow(known)})
-			choices = append(choices, choice{from: k, node: node, message: message, arrival: a})
+			a := arrival{kind: kind, form: m.form, held: held.narrow(known), brought: m.tickets.narrow(known)}
+			choices = append(choices, choice{from: k, node: node, message: message, arrival: s.arrival(a)})
 		}
 	}
 	return choices

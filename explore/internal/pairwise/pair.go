@@ -85,7 +85,7 @@ func (p *pair) findViews(start view) {
 		if len(v.reached) == 0 {
 			reached = append(reached, v.junction)
 		}
-		if v.add(v.classes) {
+		if p.add(v.junction, v.classes) {
 			todo = append(todo, v)
 		}
 	}
@@ -105,10 +105,12 @@ func (p *pair) findViews(start view) {
 	}
 }
 
-// add notes a view with the junction's link, unless a known one covers it, and drops
+// add notes a view with a junction's link, unless a known one covers it, and drops
 // those that it covers.
-func (j *junction) add(classes [2]*class) (added bool) {
-	covers := func(a, b [2]*class) bool { return a[0].includes(b[0]) && a[1].includes(b[1]) }
+func (p *pair) add(j *junction, classes [2]*class) (added bool) {
+	covers := func(a, b [2]*class) bool {
+		return p.sides[0].includes(a[0], b[0]) && p.sides[1].includes(a[1], b[1])
+	}
 	if slices.Contains(j.reached, classes) {
 		return false
 	}

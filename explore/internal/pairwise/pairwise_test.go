@@ -41,31 +41,28 @@ func proved(o Outcome) string { return strings.Join(properties.Names(o.Proved), 
 // compiled in.
 func TestWhatIsProved(t *testing.T) {
 	const allFour = "mutex deadlock starvation fifo"
+	unordered := model.Settings{Nodes: 2, Network: model.Unordered}
+	faulty := model.Settings{Nodes: 4, Faults: model.Faults{Crashes: 1, Drops: 1}}
 	for name, c := range map[string]struct {
 		protocol      system.Protocol
 		settings      model.Settings
 		want          string
 		locals, steps int64
 	}{
-		"ricart-agrawala":        {system.Of(protocols.RicartAgrawala{}), sized(5, inf), allFour, 5 * 257, 6505},
-		"lamport":                {system.Of(protocols.Lamport{}), sized(4, inf), allFour, 0, 0},
-		"maekawa-rescind":        {system.Of(protocols.Maekawa{Rescind: true}), sized(7, inf), "mutex deadlock", 7 * 65, 2744},
-		"maekawa":                {system.Of(protocols.Maekawa{}), sized(7, inf), "mutex", 0, 0},
-		"voting":                 {system.Of(protocols.Voting{}), sized(3, 2), "mutex", 3 * 141, 1716},
-		"voting for ever":        {system.Of(protocols.Voting{}), sized(3, inf), "mutex", 0, 0},
-		"voting-rescind":         {system.Of(protocols.Voting{Rescind: true}), sized(3, 1), "mutex deadlock starvation", 0, 0},
-		"central":                {system.Of(protocols.Central{}), sized(4, 2), "mutex deadlock starvation", 0, 0},
-		"ring":                   {system.Of(protocols.Ring{}), sized(30, inf), "mutex deadlock", 0, 0},
-		"raymond":                {system.Of(protocols.Raymond{}), sized(15, inf), "mutex deadlock", 0, 0},
-		"suzuki-kasami":          {system.Of(protocols.SuzukiKasami{}), sized(4, 1), "mutex", 0, 0},
-		"higher node wins a tie": {system.Of(flawed{"higher first"}), sized(3, inf), allFour, 0, 0},
-		"lamport without fifo": {
-			system.Of(protocols.Lamport{}), model.Settings{Nodes: 2, Network: model.Unordered}, "deadlock starvation", 0, 0,
-		},
-		"a crash and a lost message": {
-			system.Of(protocols.RicartAgrawala{}), model.Settings{Nodes: 4, Faults: model.Faults{Crashes: 1, Drops: 1}},
-			"mutex fifo", 0, 0,
-		},
+		"ricart-agrawala": {system.Of(protocols.RicartAgrawala{}), sized(5, inf), allFour, 5 * 257, 6505},
+		"lamport":         {system.Of(protocols.Lamport{}), sized(4, inf), allFour, 0, 0},
+		"maekawa-rescind": {system.Of(protocols.Maekawa{Rescind: true}), sized(7, inf), "mutex deadlock", 7 * 65, 2744},
+		"maekawa":         {system.Of(protocols.Maekawa{}), sized(7, inf), "mutex", 0, 0},
+		"voting":          {system.Of(protocols.Voting{}), sized(3, 2), "mutex", 3 * 141, 1716},
+		"voting for ever": {system.Of(protocols.Voting{}), sized(3, inf), "mutex", 0, 0},
+		"voting-rescind":  {system.Of(protocols.Voting{Rescind: true}), sized(3, 1), "mutex deadlock starvation", 0, 0},
+		"central":         {system.Of(protocols.Central{}), sized(4, 2), "mutex deadlock starvation", 0, 0},
+		"ring":            {system.Of(protocols.Ring{}), sized(30, inf), "mutex deadlock", 0, 0},
+		"raymond":         {system.Of(protocols.Raymond{}), sized(15, inf), "mutex deadlock", 0, 0},
+		"suzuki-kasami":   {system.Of(protocols.SuzukiKasami{}), sized(4, 1), "mutex", 0, 0},
+		"higher first":    {system.Of(flawed{"higher first"}), sized(3, inf), allFour, 0, 0},
+		"unordered":       {system.Of(protocols.Lamport{}), unordered, "deadlock starvation", 0, 0},
+		"faults":          {system.Of(protocols.RicartAgrawala{}), faulty, "mutex fifo", 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := New(setUp(t, c.protocol, c.settings)).Prove(roomy(), 2, 0)

@@ -38,6 +38,8 @@ func newSide(n, partner *node) *side {
 // A class is a set of locals that is closed under the steps that the partner does not see.
 type class struct {
 	locals *bitset.BitSet
+	// member is one of them, for a quick test.
+	member uint
 	// number counts the classes of a side. By it, a class remembers which others it has
 	// been compared with, and which of those it includes.
 	number            uint
@@ -48,8 +50,12 @@ type class struct {
 	heard [][]move
 }
 
-func (c *class) includes(other *class) bool {
+func (s *side) includes(c, other *class) bool {
+	if !c.locals.Test(other.member) {
+		return false
+	}
 	if !c.compared.Test(other.number) {
+		s.spend(len(s.locals) / 256)
 		c.compared.Set(other.number)
 		c.smaller.SetTo(other.number, c.locals.IsSuperSet(other.locals))
 	}
@@ -138,7 +144,8 @@ func (s *side) closure(start *bitset.BitSet) *class {
 	}
 	key := keyOf(locals)
 	if s.classes[key] == nil {
-		s.classes[key] = &class{locals: locals, number: s.classCount, own: seen.list()}
+		member, _ := start.NextSet(0)
+		s.classes[key] = &class{locals: locals, member: member, number: s.classCount, own: seen.list()}
 		s.classCount++
 	}
 	s.classes[startKey] = s.classes[key]
@@ -171,6 +178,7 @@ func (s *side) hear(c *class, a id) []move {
 	if c.heard[a] != nil {
 		return c.heard[a]
 	}
+	s.spend(stepCost + len(s.locals)/32)
 	moves := moveSet{}
 	for from := range c.locals.EachSet() {
 		for _, in := range s.place(placement{a, s.locals[from].holding}) {
