@@ -42,8 +42,7 @@ func findOverlap(ctx context.Context, holds []hold, permits int) (string, error)
 	if err != nil {
 		return "", err
 	}
-	result, err := calls.Check(ctx, history.Options{})
-	_ = permits
+	result, err := calls.Check(ctx, history.Options{Permits: permits})
 	switch {
 	case err != nil || result.Verdict == history.Linearizable:
 		return "", err
