@@ -47,6 +47,27 @@ func TestRandomRunsAgreeWithTheReference(t *testing.T) {
 	}
 }
 
+func TestLinearizableAgreesWithMutexOnRealLocks(t *testing.T) {
+	violated := 0
+	reference.ForEachRealLock(t, 60, func(t *rapid.T, sys *system.System) {
+		report, err := trySampling(t.Context(), sys.Protocol(), explore.Settings(sys.Settings()),
+			explore.Runs(8), explore.Workers(1), explore.Properties(properties.Mutex, properties.Linearizable))
+		if err != nil {
+			t.Fatal(err)
+		}
+		mutex, second := report.Results[0], report.Results[1]
+		if mutex.Verdict != second.Verdict || mutex.Runs != second.Runs {
+			t.Fatalf("got %+v and %+v", mutex, second)
+		}
+		if mutex.Verdict == explore.Violated {
+			violated++
+		}
+	})
+	if violated < 5 {
+		t.Errorf("only %d systems violated mutex", violated)
+	}
+}
+
 // A watchdog lets a waiting node in once the pings of a helper stop, which they never do.
 type watchdog struct{}
 

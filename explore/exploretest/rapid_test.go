@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dmxcheck/dmxcheck/examples/fieldbugs"
 	"github.com/dmxcheck/dmxcheck/explore"
@@ -124,3 +125,9 @@ func TestFuzzFailsIfNobodyEnters(t *testing.T) {
 }
 
 func FuzzLamport(f *testing.F) { exploretest.Fuzz(f, protocols.Lamport{}) }
+
+func TestRapidDrawsTheFaultsOfRealLocks(t *testing.T) {
+	exploretest.Rapid(t, protocols.TimedLease{}, explore.Runs(5), explore.Properties("mutex", "linearizable"),
+		explore.Timing(model.Timing{Delay: time.Second, Drift: model.Percent}),
+		explore.Faults(model.Faults{Partitions: 1, Crashes: 1}), explore.CrashWho(model.Only(3)))
+}

@@ -28,20 +28,21 @@ const (
 type Event struct {
 	Client int
 	Action Action
-	Value  int // for CounterRead and CounterWritten
+	Value  int  // for CounterRead and CounterWritten
+	Shared bool // for the calls on the lock
 }
 
 // Check judges a simulated run, given as the events of all clients in the
-// order in which they happened. The calls must be linearizable as an owned
-// lock, and each read with its write as one increment of the counter. The run
+// order in which they happened. The calls must be linearizable as an owned lock
+// with so many permits, and each read with its write as one increment of the counter. The run
 // may stop anywhere. The error is nil if both hold, and else says what broke.
 //
 // It panics if a client completes an acquire that it did not call, or writes
 // without having read: that is a mistake of the simulator.
-func Check(run []Event) error {
+func Check(run []Event, permits int) error {
 	calls, increments := splitRun(run)
 	slices.SortFunc(calls, func(a, b linearize.Call) int { return a.Invoke.Compare(b.Invoke) })
-	offence, err := linearize.Check(context.Background(), linearize.Rules{}, calls)
+	offence, err := linearize.Check(context.Background(), linearize.Rules{Permits: permits}, calls)
 	if err != nil {
 		panic(err) // without leases or unsure calls there is only one order to try
 	}
@@ -55,9 +56,10 @@ func Check(run []Event) error {
 	return fmt.Errorf("client %d acquired the lock while client %d held it", client, offence.Obstacles[0].Call.Process)
 }
 
-func call(client int, kind linearize.Kind, from, to int) linearize.Call {
+func call(e Event, kind linearize.Kind, from, to int) linearize.Call {
 	return linearize.Call{
-		Process: client, Kind: kind, Invoke: linearize.Moment{Order: from}, Return: linearize.Moment{Order: to},
+		Process: e.Client, Kind: kind, Shared: e.Shared,
+		Invoke: linearize.Moment{Order: from}, Return: linearize.Moment{Order: to},
 	}
 }
 
@@ -85,7 +87,7 @@ func splitRun(run []Event) (calls []linearize.Call, accesses []porcupine.Operati
 			c.waiting, c.called = true, 2*i
 		case AcquireReturned:
 			c.waiting, c.holding = false, true
-			calls = append(calls, call(e.Client, linearize.Acquire, c.called, 2*i+1))
+			calls = append(calls, call(e, linearize.Acquire, c.called, 2*i+1))
 		case CounterRead:
 			c.reading, c.access = true, len(accesses)
 			accesses = append(accesses, porcupine.Operation{
@@ -99,7 +101,7 @@ func splitRun(run []Event) (calls []linearize.Call, accesses []porcupine.Operati
 			c.reading = false
 		case Released, Crashed:
 			if c.holding || e.Action == Released {
-				calls = append(calls, call(e.Client, linearize.Release, 2*i, 2*i+1))
+				calls = append(calls, call(e, linearize.Release, 2*i, 2*i+1))
 			}
 			c.holding = false
 			if e.Action == Crashed {
