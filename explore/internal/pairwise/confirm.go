@@ -211,22 +211,17 @@ func (c *confirmer) confirmEdge(from *local, step edge, tied bool) {
 	}
 	for message.Stamp = lowest; message.Stamp <= highest; message.Stamp++ {
 		clock := max(latest, message.Stamp)
-		first := !tied && message.Stamp == lowest
-		sentToSelf := c.rerun(c.call(in, before, message, clock), first, otherwise)
+		sentToSelf := c.rerun(c.call(in, before, message, clock), otherwise)
 		if sentToSelf && in.step.Kind != model.Request && c.sys.About().Clocked {
-			c.rerun(c.call(in, before, message, clock+1), false, otherwise)
+			c.rerun(c.call(in, before, message, clock+1), otherwise)
 		}
 	}
 }
 
 // rerun requires that a call does what is wanted, and reports whether the node sent
-// anything to itself. A step that is verified gets all the tests for impurity.
-func (c *confirmer) rerun(call system.Call, verify bool, otherwise obstacle) (sentToSelf bool) {
-	react := c.stepper.React
-	if verify {
-		react = c.stepper.Verify
-	}
-	r, err := react(call)
+// anything to itself.
+func (c *confirmer) rerun(call system.Call, otherwise obstacle) (sentToSelf bool) {
+	r, err := c.stepper.React(call)
 	if err != nil {
 		c.require(false, otherwise)
 		return false

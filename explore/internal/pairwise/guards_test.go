@@ -252,3 +252,23 @@ func TestAStepThatFailsEndsTheProof(t *testing.T) {
 		t.Errorf("got %+v", o)
 	}
 }
+
+// meddler changes one of its own fields, in a step that few runs get to.
+type meddler struct {
+	flawed
+	changed bool
+}
+
+func (m *meddler) Step(s flawedState, e model.Event[flawedMessage], out model.Effects[flawedMessage]) flawedState {
+	if s.Deferred.Len() == 4 {
+		m.changed = true
+	}
+	return m.flawed.Step(s, e, out)
+}
+
+func TestAnImpureStepIsReported(t *testing.T) {
+	o := New(setUp(t, system.Of(&meddler{}), sized(5, 1), "mutex")).Prove(roomy(), 1, 0)
+	if o.Proved != nil || !errors.As(o.Stopped, new(*system.Mistake)) {
+		t.Errorf("got %+v", o)
+	}
+}

@@ -204,8 +204,9 @@ func (n *node) run(from, inputID id) edge {
 	if in.step.Kind != model.Request && n.sys.About().Clocked {
 		clock = unknownClock
 	}
-	r, err := n.stepper.React(n.call(in, n.locals[from].Local, message, clock))
+	r, err := n.stepper.Verify(n.call(in, n.locals[from].Local, message, clock))
 	n.require(err == nil, errStepFails)
+	n.require(!n.sys.ReadsStamps(), errReadsNumber)
 	n.require(!r.Entered || r.Local.Phase == model.Critical, errInstant)
 
 	e := effect{input: inputID, down: r.Local.Phase == model.Down, token: n.keepsToken(in, &r), gaveUp: r.GaveUp}

@@ -1,10 +1,6 @@
 package pairwise
 
-import (
-	"slices"
-
-	"github.com/bits-and-blooms/bitset"
-)
+import "slices"
 
 // A pair is two nodes, and their views.
 type pair struct {
@@ -49,7 +45,7 @@ func (p *pair) update() {
 		s.expand()
 		s.labelEffects()
 		s.classes, s.classCount = map[string]*class{}, 0
-		start.classes[i] = s.closure(bitset.New(1).Set(0))
+		start.classes[i] = s.closure([]id{0})
 	}
 	for blocks := -1; blocks != len(p.blocks); {
 		blocks = len(p.blocks)

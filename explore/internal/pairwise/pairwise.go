@@ -81,7 +81,8 @@ type Outcome struct {
 	// Proved are the goals that hold.
 	Proved []properties.Property
 	// Stopped, if some goal is not proved, says why: [limits.ErrBudget] if a larger
-	// budget may help, an error that is [ErrUnprovable], or that of the Meter.
+	// budget may help, an error that is [ErrUnprovable], that of the Meter, or the
+	// [*system.Mistake] of a step that is impure.
 	Stopped error
 	// Locals and Steps count the states and steps of single nodes, and Views those of pairs.
 	Locals, Steps, Views int64
@@ -132,6 +133,10 @@ func (p *Prover) Prove(m *limits.Meter, workers int, budget int64) Outcome {
 		o.Stopped = errViolated
 	}
 	for _, n := range p.nodes {
+		// An impure step has spoilt all that follows, whether or not any run takes it.
+		if err := n.stepper.Audit(); err != nil {
+			return Outcome{Stopped: err}
+		}
 		o.Locals += int64(len(n.locals))
 		o.Steps += n.steps
 	}

@@ -66,7 +66,7 @@ func (s *side) includes(c, other *class) bool {
 type move struct {
 	label id
 	// targets are the locals that they lead to, until to has been worked out.
-	targets *bitset.BitSet
+	targets []id
 	to      *class
 }
 
@@ -91,14 +91,9 @@ func (s *side) arrival(a arrival) id {
 type placement struct{ arrival, holding id }
 
 // moveSet sorts steps by their labels.
-type moveSet map[id]*bitset.BitSet
+type moveSet map[id][]id
 
-func (m moveSet) add(label, to id) {
-	if m[label] == nil {
-		m[label] = &bitset.BitSet{}
-	}
-	m[label].Set(uint(to))
-}
+func (m moveSet) add(label, to id) { m[label] = append(m[label], to) }
 
 func (m moveSet) list() (moves []move) {
 	for _, label := range slices.Sorted(maps.Keys(m)) {
@@ -117,16 +112,18 @@ func keyOf(set *bitset.BitSet) string {
 }
 
 // closure returns the least class that has some locals.
-func (s *side) closure(start *bitset.BitSet) *class {
-	s.spend(stepCost + len(s.locals)/32)
-	startKey := keyOf(start)
+func (s *side) closure(start []id) *class {
+	s.spend(stepCost + len(s.locals)/4) // mostly for the memory
+	locals := bitset.New(uint(len(s.locals)))
+	for _, l := range start {
+		locals.Set(uint(l))
+	}
+	startKey := keyOf(locals)
 	if known := s.classes[startKey]; known != nil {
 		return known
 	}
-	locals := bitset.New(uint(len(s.locals)))
-	locals.InPlaceUnion(start)
 	seen := moveSet{}
-	todo := start.AppendTo(nil)
+	todo := locals.AppendTo(nil)
 	for len(todo) > 0 {
 		edges := s.locals[todo[len(todo)-1]].edges
 		todo = todo[:len(todo)-1]
@@ -144,8 +141,7 @@ func (s *side) closure(start *bitset.BitSet) *class {
 	}
 	key := keyOf(locals)
 	if s.classes[key] == nil {
-		member, _ := start.NextSet(0)
-		s.classes[key] = &class{locals: locals, member: member, number: s.classCount, own: seen.list()}
+		s.classes[key] = &class{locals: locals, member: uint(start[0]), number: s.classCount, own: seen.list()}
 		s.classCount++
 	}
 	s.classes[startKey] = s.classes[key]

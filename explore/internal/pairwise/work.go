@@ -10,7 +10,7 @@ import (
 
 // The costs of work, in about the time that it takes to look at one known step.
 const (
-	stepCost = 256 // running a new step, which is the unit of a budget
+	stepCost = 256 // running and verifying a new step, which is the unit of a budget
 	linkCost = 256
 	moveCost = 32
 	// reportEvery is how much work a node does between two looks at the limits.
