@@ -3,11 +3,15 @@ package explore
 import (
 	"context"
 	"errors"
+	"maps"
 	"reflect"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/explore/internal/reference"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -25,50 +29,88 @@ func shortcutsFirst(p *plan) { p.glanceStates = 1 }
 
 func searchOnly(p *plan) { p.searchOnly = true }
 
+// ways are the options under which each verdict must be the same.
+var ways = map[string][]Option{
+	"one worker":      {Workers(1)},
+	"reduced":         {Workers(3), noGlance},
+	"unreduced":       {Workers(2), noGlance, Unreduced(), smallThresholds},
+	"as if large":     {Workers(3), noGlance, smallThresholds},
+	"shortcuts first": {shortcutsFirst},
+}
+
+// smallThresholds has even a small system shared among workers, and its reduction estimated.
+func smallThresholds(p *plan) {
+	p.thresholds = engine.Thresholds{Share: 4, Estimate: 24, Sample: 8, WholeGraph: 1, Compact: 1}
+}
+
+// shortestViolation is the reference's, or -1.
+func shortestViolation(g *reference.Graph, property properties.Property) int {
+	length := g.Nearest(property)
+	if property.Observes.Has(properties.Cycles) {
+		if lasso := g.ShortestLasso(); length < 0 || lasso >= 0 && lasso < length {
+			return lasso
+		}
+	}
+	return length
+}
+
 // agree holds every way of checking a property to the reference explorer.
 func agree(t rapid.TB, sys *system.System, property properties.Property, g *reference.Graph) {
 	t.Helper()
-	want := g.Nearest(property)
-	if property.Name == properties.Starvation {
-		if lasso := g.ShortestLasso(); want < 0 || lasso >= 0 && lasso < want {
-			want = lasso
-		}
-	}
-	var first *Result
-	for _, options := range [][]Option{{Workers(1)}, {Workers(3), noGlance}, {Workers(2), noGlance, Unreduced()}, {shortcutsFirst}} {
-		report, err := Run(context.Background(), sys.Protocol(), append(options, Settings(sys.Settings()), Properties(property.Name))...)
+	want, timed := shortestViolation(g, property), sys.About().Timed
+	lassos := property.Observes.Has(properties.Cycles)
+	// The reference has other states if it ticks, or keeps causal pasts.
+	sameStates := !timed && !property.Observes.Has(properties.Causality)
+	var trace *counterexamples.Trace
+	for _, way := range slices.Sorted(maps.Keys(ways)) {
+		options := slices.Concat(ways[way], []Option{Settings(sys.Settings()), Properties(property.Name)})
+		report, err := Run(context.Background(), sys.Protocol(), options...)
 		if err != nil {
-			t.Fatalf("%s: %v", property.Name, err)
+			t.Fatalf("%s, %s: %v", property.Name, way, err)
 		}
 		r := report.Results[0]
 		switch {
 		case want < 0 && r.Verdict != Holds, want >= 0 && r.Verdict != Violated:
-			t.Fatalf("%s is %s %s with %d options; the reference's shortest violation is %d", r.Property, r.Verdict, r.Stopped, len(options), want)
-		case want < 0 && !r.Reduced && r.Property != properties.FIFO && r.States != int64(g.Len()):
-			t.Fatalf("%s holds in %d states, want %d", r.Property, r.States, g.Len())
-		case want < 0:
+			t.Fatalf("%s, %s: %s %s; the reference's violation is at %d", r.Property, way, r.Verdict, r.Stopped, want)
+		case want < 0 && r.Method == EveryState && sameStates && r.States != int64(g.Len()):
+			t.Fatalf("%s, %s: holds in %d states, want %d", r.Property, way, r.States, g.Len())
+		case want < 0, timed && lassos:
 		case len(r.Trace.Steps) < want || r.Trace.Shortest && len(r.Trace.Steps) != want:
-			t.Fatalf("%s has a trace of %d steps, shortest %v; want %d", r.Property, len(r.Trace.Steps), r.Trace.Shortest, want)
-		case r.Property == properties.Starvation:
-		case !r.Trace.Shortest || first != nil && !reflect.DeepEqual(r.Trace, first.Trace):
-			t.Fatalf("%s has a trace that is not the shortest, or not the same each way", r.Property)
+			t.Fatalf("%s, %s: %d steps, shortest %v; want %d", r.Property, way, steps(r.Trace), r.Trace.Shortest, want)
+		case lassos:
+		case !r.Trace.Shortest || trace != nil && !reflect.DeepEqual(r.Trace, trace):
+			t.Fatalf("%s, %s: the trace is not the shortest, or not the same each way", r.Property, way)
 		}
-		first = &r
+		trace = r.Trace
 	}
 }
 
+// agreeOnMistake checks a system in which the reference has met a mistake. A search ends
+// at its first violation, so this one is for an invariant that is never violated.
+func agreeOnMistake(t rapid.TB, sys *system.System, mistake error) {
+	t.Helper()
+	never := system.Rule{Name: "true", Role: system.Invariant, Broken: func(system.Moment) bool { return false }}
+	for way, options := range ways {
+		options = slices.Concat(options, []Option{Settings(sys.Settings()), Properties(never.Name)})
+		_, err := Run(context.Background(), sys.Protocol().WithRules(never), options...)
+		if !errors.As(err, new(*MistakeError)) {
+			t.Fatalf("%s: got %v, want the way to the reference's mistake: %v", way, err, mistake)
+		}
+	}
+}
+
+// agreeOnAll returns the properties that it could compare, or the word mistake.
 func agreeOnAll(t rapid.TB, sys *system.System, limit int) (compared []string) {
 	t.Helper()
 	all, _ := properties.Select(sys.Protocol())
 	g, err := reference.Explore(sys, false, limit)
 	if err != nil {
-		if _, err := Run(context.Background(), sys.Protocol(), Settings(sys.Settings())); err != nil && !errors.As(err, new(*MistakeError)) {
-			t.Fatalf("a mistake was reported without its trace: %v", err)
-		}
+		agreeOnMistake(t, sys, err)
+		return []string{counterexamples.Mistake}
 	}
 	for _, property := range all {
 		graph := g
-		if g != nil && property.Name == properties.FIFO {
+		if g != nil && property.Observes.Has(properties.Causality) {
 			graph, _ = reference.Explore(sys, true, 2*limit)
 		}
 		if graph != nil {
@@ -81,32 +123,56 @@ func agreeOnAll(t rapid.TB, sys *system.System, limit int) (compared []string) {
 
 func TestVerdictsAgreeWithTheReference(t *testing.T) {
 	compared := map[string]int{}
-	reference.ForEach(t, 150, func(t *rapid.T, sys *system.System) {
+	compare := func(t *rapid.T, sys *system.System) {
 		for _, name := range agreeOnAll(t, withRules(t, sys), 500) {
 			compared[name]++
+			if sys.About().Timed {
+				compared["timed "+name]++
+			}
 		}
-	})
+	}
+	reference.ForEach(t, 100, compare)
+	reference.ForEachRealLock(t, 50, compare)
 	t.Logf("systems compared: %v", compared)
-	if compared[properties.FIFO] < 100 {
-		t.Errorf("too few systems were small enough to compare: %v", compared)
+	for name, least := range map[string]int{"fifo": 100, "phases": 100, "timed fifo": 10, "mistake": 5} {
+		if compared[name] < least {
+			t.Errorf("%s: only %d systems were compared, want %d", name, compared[name], least)
+		}
 	}
 }
 
-// withRules adds an invariant and two scenarios, and sometimes a bound.
+// withRules adds invariants and scenarios, and sometimes a bound, or one that panics.
 func withRules(t *rapid.T, sys *system.System) *system.System {
 	limit := rapid.IntRange(1, 3).Draw(t, "limit")
+	phase := model.Phase(limit - 1)
 	rules := []system.Rule{
+		{Name: "phases", Role: system.Invariant, Broken: func(m system.Moment) bool {
+			return m.After.Phase(1) == model.Critical && m.After.Phase(2) == phase
+		}},
 		{Name: "crowd", Role: system.Invariant, Broken: func(m system.Moment) bool {
 			return m.After.Local(2).Phase == model.Critical && len(m.After.Inbox(1)) >= limit
 		}},
 		{Name: "own", Role: system.Scenario, Broken: func(m system.Moment) bool {
-			return m.Kind == model.Deliver && int(m.Message.From) == limit && m.Before.Local(m.Node).Phase == model.Critical
+			return m.Kind == model.Deliver && int(m.Message.From) == limit &&
+				m.Before.Local(m.Node).Phase == model.Critical
 		}},
 		{Name: "late", Role: system.Scenario, Broken: func(m system.Moment) bool {
-			return m.Kind == model.Deliver && m.Before.Local(m.Node).Phase == model.Critical && len(m.After.Inbox(m.Message.From)) == limit-1
+			return m.Kind == model.Deliver && m.Before.Local(m.Node).Phase == model.Critical &&
+				len(m.After.Inbox(m.Message.From)) == limit-1
 		}},
 	}
-	if rapid.IntRange(0, 4).Draw(t, "bounded") == 3 {
+	for i := range rules {
+		rules[i].ByDefault = true
+	}
+	switch rapid.IntRange(0, 7).Draw(t, "bound") {
+	case 5:
+		rules = append(rules, system.Rule{Name: "panics", Role: system.Bound, Broken: func(m system.Moment) bool {
+			if m.After.Phase(2) == model.Critical {
+				panic("as planned")
+			}
+			return false
+		}})
+	case 3, 6:
 		rules = append(rules, system.Rule{Name: "few", Role: system.Bound, Broken: func(m system.Moment) bool {
 			return len(m.After.Inbox(1))+len(m.After.Inbox(2)) > limit
 		}})
@@ -120,7 +186,10 @@ func withRules(t *rapid.T, sys *system.System) *system.System {
 
 func TestBuiltInProtocolsAgreeWithTheReference(t *testing.T) {
 	for _, p := range builtIn {
-		for _, flags := range []string{"-n 1 -rounds 2", "-n 2 -rounds 2", "-n 2 -net causal -crashes 1", "-n 2 -net unordered -drops 1", "-n 3 -requesters 1,3"} {
+		for _, flags := range []string{
+			"-n 1 -rounds 2", "-n 2 -rounds 2", "-n 2 -net causal -crashes 1", "-n 2 -net unordered -drops 1",
+			"-n 3 -requesters 1,3",
+		} {
 			line := "-proto " + p.About().Name + " " + flags
 			t.Run(line, func(t *testing.T) {
 				sys, err := system.New(configuration(t, line))

@@ -1,7 +1,9 @@
 package explore
 
 import (
+	"github.com/dmxcheck/dmxcheck/explore/internal/catalog"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -11,8 +13,8 @@ const coverageStates = 500_000
 
 // coverage counts steps in a search of its own, since the searches that judge
 // properties skip all the steps that they can.
-func coverage(sys *system.System, meter *engine.Meter) (*Coverage, error) {
-	e, err := engine.New(sys, engine.Plain, meter)
+func coverage(sys *system.System, meter *limits.Meter) (*Coverage, error) {
+	e, err := engine.New(sys, catalog.Plain, meter)
 	if err != nil {
 		return nil, err
 	}

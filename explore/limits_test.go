@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
 func TestMemoryLimit(t *testing.T) {
 	debug.FreeOSMemory()
-	before, limit := offheap.Held(), engine.ProcessMemory()+48<<20
+	before, limit := offheap.Held(), limits.ProcessMemory()+48<<20
 	for _, way := range [][]Option{{}, {Unreduced()}} {
 		r := run(t, "-proto ricart-agrawala -n 6", append(way, searchOnly, Properties("mutex"), MaxMemory(limit))...).Results[0]
 		if r.Verdict != Incomplete || r.States == 0 || !strings.Contains(r.Stopped, "memory limit") || !strings.Contains(r.Stopped, "no run of up to") {

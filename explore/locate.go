@@ -74,7 +74,7 @@ func (p *prover) locate(goals []properties.Property, fast search, meeting engine
 func (p *prover) retrace(goal properties.Property, fast search, meeting engine.Outcome) error {
 	p.closeEngine() // what it learned in a race that was cut short differs from run to run
 	goals := []properties.Property{goal}
-	o, err := p.search("tracing a violation of", watchFor(goals), fast, engine.Query{Goals: goals, Paths: true})
+	o, err := p.search("tracing a violation of", trackingFor(goals), fast, engine.Query{Goals: goals, Paths: true})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -15,8 +16,9 @@ type plan struct {
 	workers   int
 	maxMemory int64
 	noReduce  bool
-	// Tests lower glanceStates and set searchOnly, to reach the searches meant for large systems.
+	// Tests set these three, to reach the searches meant for large systems.
 	glanceStates int64
+	thresholds   engine.Thresholds
 	searchOnly   bool
 	tally        bool
 	progress     func(Progress)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore/internal/catalog"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
@@ -35,8 +36,8 @@ type prover struct {
 	findings []finding
 	entered  bool
 
-	engine *engine.Engine
-	watch  engine.Watch
+	engine   *engine.Engine
+	tracking catalog.Tracking
 }
 
 // attempt returns what is known once a prover has done some jobs.
@@ -75,12 +76,15 @@ func (g *group) attempt(
 	return p.findings, nil
 }
 
-// use makes p.engine one with the given watch.
-func (p *prover) use(watch engine.Watch) (err error) {
-	if p.engine == nil || p.watch != watch {
+// use makes p.engine one with the given tracking.
+func (p *prover) use(tracking catalog.Tracking) (err error) {
+	if p.engine == nil || p.tracking != tracking {
 		p.closeEngine()
-		p.engine, err = engine.New(p.sys, watch, p.meter)
-		p.watch = watch
+		p.engine, err = engine.New(p.sys, tracking, p.meter)
+		p.tracking = tracking
+		if err == nil {
+			p.engine.Thresholds = cmp.Or(p.thresholds, engine.DefaultThresholds)
+		}
 	}
 	return err
 }
@@ -101,8 +105,8 @@ func (p *prover) closeEngine() {
 type search func(*engine.Engine, engine.Query) engine.Outcome
 
 // search runs one, and fails if it shows a mistake in the protocol's code.
-func (p *prover) search(purpose string, watch engine.Watch, run search, q engine.Query) (engine.Outcome, error) {
-	if err := p.use(watch); err != nil {
+func (p *prover) search(purpose string, tracking catalog.Tracking, run search, q engine.Query) (engine.Outcome, error) {
+	if err := p.use(tracking); err != nil {
 		return engine.Outcome{}, err
 	}
 	p.announce(purpose, q.Goals)
@@ -122,7 +126,7 @@ func (p *prover) search(purpose string, watch engine.Watch, run search, q engine
 	case errors.Is(o.Stopped, limits.ErrMemory) && len(o.Found) == 0 && p.group.turn.Crowded():
 		p.closeEngine()
 		p.group.turn.AwaitAllMemory()
-		again, err := p.search(purpose, watch, run, q)
+		again, err := p.search(purpose, tracking, run, q)
 		again.States = max(again.States, o.States)
 		return again, err
 	}
@@ -132,12 +136,12 @@ func (p *prover) search(purpose string, watch engine.Watch, run search, q engine
 // race is [prover.search] for a proof, which one by pairs may overtake. It reports whether
 // that happened; the goals then have their verdicts.
 func (p *prover) race(
-	purpose string, watch engine.Watch, run search, q engine.Query,
+	purpose string, tracking catalog.Tracking, run search, q engine.Query,
 ) (o engine.Outcome, overtaken bool, err error) {
 	if q.Budget == 0 {
 		p.rival.watch(q.Goals)
 	}
-	o, err = p.search(purpose, watch, run, q)
+	o, err = p.search(purpose, tracking, run, q)
 	p.rival.watch(nil)
 	if err != nil || len(o.Found) > 0 || !errors.Is(o.Stopped, errProvedByPairs) {
 		return o, false, err

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore/internal/catalog"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/prose"
@@ -28,14 +29,11 @@ const (
 	byCausality
 )
 
-// keptByReduction is what a reduced search can judge. Cycles are ruled out after it.
-const keptByReduction = properties.Holders | properties.Deadlocks | properties.Cycles
-
 func (p *plan) routeOf(sys *system.System, goal properties.Property) route {
 	switch {
 	case goal.Observes.Has(properties.Causality):
 		return byCausality
-	case p.mayReduce(sys) && keptByReduction.Preserve(goal):
+	case p.mayReduce(sys) && engine.Preserved(sys).Preserve(goal):
 		return byReduction
 	}
 	return bySweep
@@ -44,13 +42,15 @@ func (p *plan) routeOf(sys *system.System, goal properties.Property) route {
 // Steps that cannot really happen are part of the reduction's proof, and in an
 // erratic protocol any of them might never return.
 func (p *plan) mayReduce(sys *system.System) bool {
-	return !p.noReduce && engine.Reducible(sys) && !sys.Erratic()
+	return !p.noReduce && engine.Preserved(sys) != 0 && !sys.Erratic()
 }
 
 // divide puts together the properties that can share their searches.
 func (p *plan) divide(sys *system.System, chosen []properties.Property) [][]properties.Property {
 	groups := prose.Group(chosen, func(a, b properties.Property) bool {
-		return p.routeOf(sys, a) == p.routeOf(sys, b) && needsBound(a) == needsBound(b)
+		// What a rule reads limits the reduction, so it would slow the others down.
+		bothOrNeitherRules := (a.Rule == nil) == (b.Rule == nil)
+		return p.routeOf(sys, a) == p.routeOf(sys, b) && needsBound(a) == needsBound(b) && bothOrNeitherRules
 	})
 	slices.SortStableFunc(groups, func(a, b []properties.Property) int {
 		return int(p.routeOf(sys, a[0]) - p.routeOf(sys, b[0]))
@@ -58,12 +58,12 @@ func (p *plan) divide(sys *system.System, chosen []properties.Property) [][]prop
 	return groups
 }
 
-// watchFor is what an exact search for a group's properties must add to the states.
-func watchFor(goals []properties.Property) engine.Watch {
+// trackingFor is what an exact search for a group's properties must add to the states.
+func trackingFor(goals []properties.Property) catalog.Tracking {
 	if properties.ObservedBy(goals...).Has(properties.Causality) {
-		return engine.Causes
+		return catalog.Causes
 	}
-	return engine.Plain
+	return catalog.Plain
 }
 
 // glance finds what lies near the start, and settles a small system.
@@ -119,7 +119,8 @@ func (p *prover) nearest(q engine.Query) (engine.Outcome, error) {
 	if len(q.Goals) == 0 {
 		return engine.Outcome{}, nil
 	}
-	o, err := p.search("looking for the shortest violation of", watchFor(q.Goals), (*engine.Engine).Nearest, q)
+	q.Workers = p.workers
+	o, err := p.search("looking for the shortest violation of", trackingFor(q.Goals), (*engine.Engine).Nearest, q)
 	for _, goal := range q.Goals {
 		run := o.Found[goal.Name]
 		switch {
@@ -145,7 +146,7 @@ func (p *prover) nearest(q engine.Query) (engine.Outcome, error) {
 // violation, and starts again without its property.
 func (p *prover) settle(fast search) error {
 	for goals := p.open(); len(goals) > 0; goals = p.open() {
-		o, overtaken, err := p.race("proving", watchFor(goals), fast, p.proof(goals))
+		o, overtaken, err := p.race("proving", trackingFor(goals), fast, p.proof(goals))
 		if err != nil || overtaken {
 			return err
 		}
@@ -199,7 +200,7 @@ func (p *prover) proved(goal properties.Property, o engine.Outcome) (err error) 
 func (p *prover) starvedByDeadlock(goal properties.Property, run engine.Finding) error {
 	if !p.engine.Acyclic() {
 		o, err := p.lasso(goal, engine.Query{Budget: p.atMost(lassoBudget)}, len(run.Steps))
-		if err != nil || len(o.Found) > 0 {
+		if err != nil || o.Found[goal.Name] != nil {
 			return err
 		}
 		run.Shortest = o.Complete
@@ -218,11 +219,17 @@ func (p *prover) atMost(states int64) int64 {
 
 // lasso looks for a fair cycle on which a node starves, and reports it if there is one.
 func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (engine.Outcome, error) {
-	q.Goals = []properties.Property{goal}
+	q.Goals, q.Workers = []properties.Property{goal}, p.workers
 	lasso := func(e *engine.Engine, q engine.Query) engine.Outcome { return e.Lasso(q, limit) }
-	o, _, err := p.race("looking for cycles that violate", engine.Plain, lasso, q)
-	if run := o.Found[goal.Name]; err == nil && run != nil {
+	o, _, err := p.race("looking for cycles that violate", catalog.Plain, lasso, q)
+	switch run, met := o.Found[goal.Name]; {
+	case err != nil:
+	case run != nil:
 		err = p.violated(goal, *run)
+	case met: // a limit came before the way to the cycle was found
+		r := p.stoppedBy(o.Stopped)
+		r.Verdict, r.States = Violated, o.States
+		p.conclude(goal, r)
 	}
 	return o, err
 }
@@ -233,11 +240,11 @@ func (p *prover) proveByStamps(goal properties.Property) error {
 	if !p.sys.StampsKeepOrder() {
 		return nil
 	}
-	watch, fast := engine.Stamps, (*engine.Engine).Sweep
+	tracking, fast := catalog.Stamps, (*engine.Engine).Sweep
 	if p.mayReduce(p.sys) && !p.sys.Protocol().IsPrompter() {
-		watch, fast = engine.LooseStamps, (*engine.Engine).Reduced
+		tracking, fast = catalog.LooseStamps, (*engine.Engine).Reduced
 	}
-	o, overtaken, err := p.race("proving", watch, fast, p.proof([]properties.Property{goal}))
+	o, overtaken, err := p.race("proving", tracking, fast, p.proof([]properties.Property{goal}))
 	switch {
 	case err != nil || overtaken:
 		return err

@@ -5,22 +5,9 @@ import (
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-// A Census is all that mutex and deadlock need to know of a state.
-type Census struct {
-	Waiting, Critical int
-	// Obliged is whether a delivery, an exit or a timer is enabled.
-	Obliged bool
-}
-
-// Crowded reports whether the state violates mutex.
-func (c Census) Crowded() bool { return c.Critical > 1 }
-
-// Stuck reports whether the state is a deadlock, which also violates starvation.
-func (c Census) Stuck() bool { return c.Waiting > 0 && !c.Obliged }
-
-func censusOf(w *system.World) Census {
-	return Census{w.In(model.Waiting).Len(), w.In(model.Critical).Len(), w.Obliged()}
-}
+// Stuck reports whether a state is a deadlock, which also violates starvation. It is told
+// whether some node waits, and whether some step has to happen.
+func Stuck(waiting, obliged bool) bool { return waiting && !obliged }
 
 // KnowsPrompts reports whether requests may be prompted while the property is checked.
 func (p Property) KnowsPrompts() bool { return p.Observes.Has(Causality) }
@@ -42,7 +29,7 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 	case p.Observes.Has(Holders):
 		return after.Crowded(), nil
 	case p.Observes.Has(Deadlocks):
-		return censusOf(after).Stuck(), nil
+		return Stuck(after.In(model.Waiting).Len() > 0, after.Obliged()), nil
 	case p.Observes.Has(Causality):
 		return overtaker(after) != 0, nil
 	case p.Observes.Has(History):

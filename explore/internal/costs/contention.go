@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/catalog"
 	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -27,7 +29,7 @@ const firstLook = 2000
 
 // measureRuns extends the graph until the budget is spent, or settled says that more could change nothing.
 func measureRuns(ctx context.Context, sys *system.System, maxMemory int64, budget int, measure func(runs) Span, settled func(Span) bool) (Span, error) {
-	e, err := engine.New(sys, engine.Plain, engine.NewMeter(ctx, maxMemory))
+	e, err := engine.New(sys, catalog.Plain, limits.NewMeter(ctx, maxMemory))
 	if err != nil {
 		return Span{Partial: true}, unlessLimit(ctx, err)
 	}
@@ -51,7 +53,7 @@ func measureRuns(ctx context.Context, sys *system.System, maxMemory int64, budge
 }
 
 func unlessLimit(ctx context.Context, err error) error {
-	if ctx.Err() != nil || errors.Is(err, engine.ErrMemory) || errors.As(err, new(*engine.GrowthError)) {
+	if ctx.Err() != nil || errors.Is(err, limits.ErrMemory) || errors.As(err, new(*limits.GrowthError)) {
 		return nil
 	}
 	return ErrFaulty

@@ -3,7 +3,7 @@ package costs
 import (
 	"math"
 
-	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
+	"github.com/dmxcheck/dmxcheck/explore/internal/scc"
 )
 
 // A charge says which measures an edge adds one to.
@@ -24,7 +24,7 @@ const root = 1
 type graph struct {
 	// ends[v] is where the edges of v end, and those of v+1 begin.
 	ends    []int
-	edges   []engine.Edge
+	edges   []uint32
 	charges []charge
 	partial bool
 }
@@ -32,7 +32,7 @@ type graph struct {
 func newGraph() *graph { return &graph{ends: []int{0}} }
 
 func (g *graph) addEdge(to uint32, c charge) {
-	g.edges, g.charges = append(g.edges, engine.Edge{To: to}), append(g.charges, c)
+	g.edges, g.charges = append(g.edges, to), append(g.charges, c)
 	g.partial = g.partial || to == 0
 }
 
@@ -41,7 +41,17 @@ func (g *graph) endVertex() { g.ends = append(g.ends, len(g.edges)) }
 
 func (g *graph) size() int { return len(g.ends) }
 
-func (g *graph) from(v uint32) []engine.Edge { return g.edges[g.ends[v-1]:g.ends[v]] }
+func (g *graph) from(v uint32) []uint32 { return g.edges[g.ends[v-1]:g.ends[v]] }
+
+// components calls found with each strongly connected one, after all those that it leads
+// to. Two vertices have the same label if they are in the same component.
+func (g *graph) components(found func(members, label []uint32)) {
+	var finder scc.Finder
+	successors := func(dst []uint32, v uint32) []uint32 { return append(dst, g.from(v)...) }
+	finder.Find(scc.Graph{Size: g.size(), Successors: successors}, func(members []uint32, _ bool) {
+		found(members, finder.Label)
+	})
+}
 
 func (g *graph) weight(v uint32, edge int, measure charge) int {
 	if g.charges[g.ends[v-1]+edge]&measure != 0 {
@@ -54,10 +64,10 @@ func (g *graph) weight(v uint32, edge int, measure charge) int {
 // ended, or can only go round states that it can always come back to.
 func (g *graph) atRest() []bool {
 	rests := make([]bool, g.size())
-	engine.Components(g.size(), g.from, func(members, label []uint32) {
+	g.components(func(members, label []uint32) {
 		for _, v := range members {
-			for _, e := range g.from(v) {
-				if label[e.To] != label[v] {
+			for _, to := range g.from(v) {
+				if label[to] != label[v] {
 					return
 				}
 			}
@@ -105,17 +115,17 @@ const (
 func (g *graph) heaviest(measure charge, goal func(uint32) bool) int {
 	onward := make([]int, g.size())
 	onward[0] = noPath
-	engine.Components(g.size(), g.from, func(members, label []uint32) {
+	g.components(func(members, label []uint32) {
 		most, costlyCycle := noPath, false
 		for _, v := range members {
 			if goal(v) {
 				most = max(most, 0)
 			}
-			for i, e := range g.from(v) {
-				if w := g.weight(v, i, measure); label[e.To] == label[v] {
+			for i, to := range g.from(v) {
+				if w := g.weight(v, i, measure); label[to] == label[v] {
 					costlyCycle = costlyCycle || w > 0
-				} else if onward[e.To] != noPath {
-					most = max(most, min(onward[e.To], endless-w)+w)
+				} else if onward[to] != noPath {
+					most = max(most, min(onward[to], endless-w)+w)
 				}
 			}
 		}
@@ -144,9 +154,9 @@ func (g *graph) lightest(measure charge, goal func(uint32) bool) int {
 			if seen[v] = true; goal(v) {
 				return cost
 			}
-			for i, e := range g.from(v) {
-				if w := g.weight(v, i, measure); !seen[e.To] {
-					layers[w] = append(layers[w], e.To)
+			for i, to := range g.from(v) {
+				if w := g.weight(v, i, measure); !seen[to] {
+					layers[w] = append(layers[w], to)
 				}
 			}
 		}

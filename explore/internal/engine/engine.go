@@ -1,40 +1,69 @@
-// Package engine searches all the states of a system.
-//
-// It runs the protocol's code once for each situation of one node (site.go), and
-// interns each node with its inbox, so that a state is a few integers (space.go).
-// Workers expand states (worker.go) into an exact visited set (visited.go). On that
-// rest four searches: breadth first for shortest traces, by classes that are then
-// forgotten (sweep.go), reduced (reduction.go), and for fair cycles (lasso.go).
+// Package engine searches all the states of a system. It puts together the packages that
+// do the work, which docs/architecture.md draws, and offers four searches: for the nearest
+// violations, of every state, of a reduced set of them, and for fair cycles.
 package engine
 
 import (
 	"errors"
-	"math"
-	"slices"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/catalog"
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
+	"github.com/dmxcheck/dmxcheck/explore/internal/judge"
 	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
+	"github.com/dmxcheck/dmxcheck/explore/internal/reduce"
+	"github.com/dmxcheck/dmxcheck/explore/internal/retrace"
+	"github.com/dmxcheck/dmxcheck/explore/internal/search"
+	"github.com/dmxcheck/dmxcheck/explore/internal/space"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
+type id = intern.ID
+
+// ErrDiverged means that the protocol did not do again what it had done before.
+var ErrDiverged = retrace.ErrDiverged
+
 // An Engine runs searches of one system, one at a time, which share what they learn.
 type Engine struct {
-	*catalog
-	meter *Meter
-	full  *space
+	Thresholds Thresholds
+
+	sys     *system.System
+	meter   *limits.Meter
+	catalog *catalog.Catalog
+	full    *space.Space
+	reads   judge.Reads
 	// omit is for tests.
-	omit clause
+	omit reduce.Clause
 }
+
+// Thresholds are the sizes at which searches change their ways. Tests lower them, so that
+// small systems take the ways of large ones.
+type Thresholds struct {
+	// Share is the least number of states that is worth waking another worker for.
+	Share int
+	// Estimate is the number of reduced states after which a search estimates whether
+	// the reduction pays, and Sample is how many states that looks at.
+	Estimate, Sample int
+	// WholeGraph is the most states whose edges are kept in order to rule out fair cycles,
+	// where rounds are unbounded.
+	WholeGraph int64
+	// Compact is [search.Sweep.CompactFrom], where rounds are unbounded.
+	Compact int
+	// ForgetPaths makes a sweep find its runs as it would if memory were short.
+	ForgetPaths bool
+}
+
+// DefaultThresholds are those of a new Engine.
+var DefaultThresholds = Thresholds{Share: 1024, Estimate: 400_000, Sample: 2000, WholeGraph: 16 << 20, Compact: 4 << 20}
 
 // A Query says what to search for.
 type Query struct {
 	// Goals are the properties to look for violations of. Starvation stands for a
-	// deadlock here, and fifo needs a [Watch].
+	// deadlock here, and fifo needs some [catalog.Tracking].
 	Goals   []properties.Property
 	Workers int
-	// Paths asks for the runs that meet goals. They take one worker, and so are the
-	// same every time.
+	// Paths asks for the runs that meet goals. They are the same every time.
 	Paths bool
 	// Budget, unless 0, ends the search once it has visited more states.
 	Budget int64
@@ -54,7 +83,7 @@ type Outcome struct {
 	// Entered is whether any node was ever inside.
 	Entered bool
 	// Found has the goals that were met, and perhaps [counterexamples.Mistake]. A
-	// finding is nil unless paths were asked for.
+	// finding is nil unless paths were asked for, and no limit came in the way.
 	Found map[string]*Finding
 	// Complete is whether the search visited all that it should.
 	Complete bool
@@ -71,174 +100,134 @@ type Finding struct {
 }
 
 // New returns an Engine, which must be closed.
-func New(sys *system.System, watch Watch, meter *Meter) (e *Engine, err error) {
-	err = limits.Attempt(func() {
-		c := newCatalog(sys, watch, meter)
-		e = &Engine{catalog: c, meter: meter, full: newSpace(c, meter)}
+func New(sys *system.System, tracking catalog.Tracking, meter *limits.Meter) (*Engine, error) {
+	e := &Engine{Thresholds: DefaultThresholds, sys: sys, meter: meter}
+	err := limits.Attempt(func() {
+		e.catalog = catalog.New(sys, tracking, meter)
+		e.full = space.New(e.catalog, nil, meter)
 	})
-	return e, err
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
 }
 
 // Close frees the engine's memory.
 func (e *Engine) Close() {
-	e.full.free()
-	e.free()
+	e.full.Free()
+	e.catalog.Free()
 }
 
-// conduct runs a search and sums it up.
-func (s *search) conduct(run func(found map[string]*Finding)) Outcome {
-	o := Outcome{Found: map[string]*Finding{}}
-	if o.Stopped = limits.Attempt(func() { run(o.Found) }); o.Stopped != nil {
-		s.depth = 0 // a goal may have been met, and its run lost
-	}
-	reason := s.stopped.Load()
-	if o.Stopped == nil && reason != nil && !errors.Is(*reason, errFound) {
-		o.Stopped = *reason
-	}
-	o.States, o.Depth, o.Entered, o.Complete = s.states.Load(), s.depth, s.entered.Load(), reason == nil && o.Stopped == nil
-	return o
-}
+// Audit is [system.Stepper.Audit] for the steps of all searches so far.
+func (e *Engine) Audit() error { return e.catalog.Audit() }
 
-// retrace adds the goals that were met, with their runs if there are paths.
-func (c *crew) retrace(found map[string]*Finding, shortest bool) {
-	for goal, at := range c.hits {
-		if !c.paths {
-			found[goal] = nil
-			continue
-		}
-		t := c.trace(at.state)
-		if i := slices.IndexFunc(c.goals, func(p properties.Property) bool { return p.Name == goal }); at.oneMore && i >= 0 {
-			t.finish(&c.goals[i])
-		} else if at.oneMore {
-			t.finish(nil)
-		}
-		found[goal] = &Finding{tracing.Run{Steps: t.steps, Shortest: shortest}, int64(at.state)}
+// Growing returns what was still growing when a search stopped, if anything was.
+func (e *Engine) Growing() *limits.GrowthError { return e.catalog.Growing() }
+
+// plan is for a search that ends at its first hit. It preserves a reading of the goals.
+func (e *Engine) plan(sp *space.Space, q Query, preserved judge.Reading) search.Plan {
+	return search.Plan{
+		Space: sp, Meter: e.meter, Goals: judge.NewGoals(sp, q.Goals, &e.reads, preserved, e.meter),
+		Workers: q.Workers, ShareFrom: e.Thresholds.Share, Budget: q.Budget, Hits: 1,
 	}
 }
 
-// by conducts a search in which one crew visits states in some order.
-func (s *search) by(visit func(*crew), shortest bool) Outcome {
-	return s.conduct(func(found map[string]*Finding) {
-		c := s.newCrew()
-		defer c.set.free()
-		visit(c)
-		c.retrace(found, shortest)
-	})
+// fullPlan is for a search of every state, with sleep sets where they hide nothing. A step
+// that sleeps is taken from another state, with its node as it is here; so they hide nothing
+// from a goal that reads no more of a step than its node.
+func (e *Engine) fullPlan(q Query) search.Plan {
+	sleep := e.full.MaySleep() && len(properties.Bounds(e.sys.Protocol())) == 0 && !e.reads.By(q.Goals).FarFromSteps
+	preserved := judge.Everything(e.sys)
+	preserved.FarFromSteps = !sleep
+	plan := e.plan(e.full, q, preserved)
+	plan.Sleep = sleep
+	return plan
 }
 
-// inFull conducts a search of every state, and if its sleep sets turn out to hide
-// steps from a scenario, another without them.
-func (e *Engine) inFull(q Query, visit func(*crew), nearest bool) Outcome {
+// untilPreserved tries a search again for as long as its goals turn out to read more than
+// it preserves. Each try knows what the last has learned.
+func untilPreserved(try func() Outcome) Outcome {
 	for {
-		s := e.newSearch(e.full, q)
-		s.all = nearest
-		if o := s.by(visit, nearest); !errors.Is(o.Stopped, errSleptTooMuch) {
+		if o := try(); !errors.Is(o.Stopped, judge.ErrReadMore) {
 			return o
 		}
 	}
 }
 
-// Nearest searches breadth first until it has met every goal, and keeps paths.
-func (e *Engine) Nearest(q Query) Outcome {
-	q.Paths = true
-	return e.inFull(q, (*crew).breadthFirst, true)
+// conduct runs a search and sums it up. The visit may fill in findings.
+func conduct(plan search.Plan, visit func(*search.Search, map[string]*Finding)) (o Outcome) {
+	var s *search.Search
+	if err := limits.Attempt(func() { s = search.New(plan) }); err != nil {
+		return Outcome{Stopped: err}
+	}
+	defer s.Free()
+	return sumUp(s, func(found map[string]*Finding) { visit(s, found) })
 }
 
-func (c *crew) breadthFirst() {
-	c.start()
-	for before := int64(1); c.deeper(); before = c.states.Load() {
-		// Give up early if the states would outgrow the budget even at half their pace.
-		states := float64(c.states.Load())
-		if c.within > 0 && c.budget > 0 && states > float64(c.budget)/32 && states*math.Pow(states/float64(before), float64(c.within-1-c.depth)/2) > float64(c.budget) {
-			c.stop(ErrBudget)
+func sumUp(s *search.Search, visit func(found map[string]*Finding)) Outcome {
+	o := Outcome{Found: map[string]*Finding{}}
+	o.Stopped = limits.Attempt(func() { visit(o.Found) })
+	if o.Stopped == nil { // or else a goal may have been met, and its run lost
+		o.Depth = s.Depth()
+		o.Complete = s.Stopped() == nil
+		if !errors.Is(s.Stopped(), search.ErrFound) {
+			o.Stopped = s.Stopped()
 		}
 	}
+	for _, hit := range s.Hits() {
+		if _, known := o.Found[hit.Goal]; !known {
+			o.Found[hit.Goal] = nil
+		}
+	}
+	o.States, o.Entered = s.States(), s.Entered()
+	return o
+}
+
+// Nearest searches breadth first until it has met every goal, and keeps paths.
+func (e *Engine) Nearest(q Query) Outcome {
+	return untilPreserved(func() Outcome {
+		plan := e.fullPlan(q)
+		plan.InTurns, plan.Parents = true, true
+		plan.Hits, plan.Zones = len(q.Goals), e.full.Inclusion()
+		return conduct(plan, func(s *search.Search, found map[string]*Finding) {
+			s.BreadthFirst(q.Within)
+			addRuns(found, s, e.full, q.Goals, true)
+		})
+	})
 }
 
 // Sweep visits every state, unless it meets a goal.
 func (e *Engine) Sweep(q Query) Outcome {
-	if e.sys.Unbounded() { // the first class might have no end
-		return e.inFull(q, (*crew).breadthFirst, false)
+	if q.Paths && e.Thresholds.ForgetPaths && !e.catalog.Timed {
+		return e.sweepForgettingPaths(q)
 	}
-	return e.inFull(q, (*crew).sweep, false)
-}
-
-// Reduced is Sweep for a [Reducible] system, and for the goals that the reduction
-// keeps: mutex, deadlock, and fifo under [LooseStamps]. It turns into a Sweep
-// if that looks to be quicker.
-func (e *Engine) Reduced(q Query) Outcome { return e.reduced(q, func(*crew) {}) }
-
-func (e *Engine) reduced(q Query, inspect func(*crew)) Outcome {
-	var sp *space
-	if err := limits.Attempt(func() { sp = newSpace(e.catalog, e.meter) }); err != nil {
-		return Outcome{Stopped: err}
-	}
-	defer sp.free()
-	sp.reduction = e.newReduction(q.Allowance)
-	var swept Outcome
-	o := e.newSearch(sp, q).by(func(c *crew) {
-		c.reduce(func() bool {
-			// With unbounded rounds a sweep could forget nothing.
-			if q.Paths || q.Budget > 0 || e.sys.Unbounded() {
-				return true
+	o := untilPreserved(func() Outcome {
+		plan := e.fullPlan(q)
+		plan.Parents = q.Paths || e.catalog.Timed
+		if e.catalog.Timed {
+			plan.InTurns, plan.Zones = true, e.full.Inclusion()
+		} else if q.Paths {
+			plan.Workers = 1
+		}
+		return conduct(plan, func(s *search.Search, found map[string]*Finding) {
+			e.visitAll(s, q.Paths)
+			if q.Paths {
+				addRuns(found, s, e.full, q.Goals, false)
 			}
-			var done bool
-			swept, done = e.sweepUnlessProfitable(q, sp.reduction)
-			return !done
 		})
-		inspect(c)
-	}, false)
-	if o.Reduced = true; errors.Is(o.Stopped, errOvertaken) {
-		return swept
+	})
+	if q.Paths && errors.Is(o.Stopped, limits.ErrMemory) && !e.catalog.Timed {
+		return e.sweepForgettingPaths(q)
 	}
 	return o
 }
 
-// Lasso looks for a fair cycle on which a node waits for ever, and that with the
-// path to it has fewer steps than limit, unless that is 0. It finds starvation.
-// With a limit, Complete means that no such lasso was missed.
-func (e *Engine) Lasso(q Query, limit int) Outcome {
-	g, err := e.Graph()
-	if err != nil {
-		return Outcome{Stopped: err}
+// visitAll goes class by class, unless the first class might have no end. Under time it
+// goes breadth first too: which zones are kept depends on the order, and that one is fixed.
+func (e *Engine) visitAll(s *search.Search, remember bool) {
+	if e.sys.Unbounded() || e.catalog.Timed {
+		s.BreadthFirst(0)
+	} else {
+		s.Sweep(search.Sweep{Remember: remember})
 	}
-	defer g.Close()
-	c := g.crew
-	c.budget = q.Budget
-	if limit == 0 {
-		limit = math.MaxInt
-	}
-	return c.conduct(func(found map[string]*Finding) {
-		// The states may have no end, so look at what there is from time to time.
-		for wanted := 1 << 10; ; wanted = 8 * g.Len() {
-			complete, err := g.Extend(wanted)
-			if errors.Is(err, errFound) {
-				c.retrace(found, true)
-			}
-			if err != nil {
-				return
-			}
-			best := newFairness(g).shortestLasso(limit)
-			covered := complete || c.depth >= best.length-1
-			if best.cycle != nil && (covered || !best.shortest || g.Len() > shortestEffort/4) {
-				t := c.trace(best.entry)
-				for _, edge := range best.cycle {
-					t.follow(g, edge)
-				}
-				run := tracing.Run{Steps: t.steps, Cycle: len(best.cycle), Shortest: best.shortest && covered}
-				found[properties.Starvation] = &Finding{run, c.states.Load()}
-				c.stop(errFound)
-				return
-			}
-			if covered {
-				if !best.shortest {
-					c.stop(ErrBudget)
-				}
-				return
-			}
-		}
-	})
 }
-
-// Audit is [system.Stepper.Audit] for the steps of all searches so far.
-func (e *Engine) Audit() error { return e.stepper.Audit() }

@@ -1,218 +1,167 @@
 package engine
 
 import (
-	"math/bits"
+	"errors"
+	"math"
 	"slices"
+	"sync/atomic"
 
-	"github.com/dmxcheck/dmxcheck/internal/system"
-	"github.com/dmxcheck/dmxcheck/model"
+	"github.com/dmxcheck/dmxcheck/explore/internal/cycles"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
+	"github.com/dmxcheck/dmxcheck/explore/internal/retrace"
+	"github.com/dmxcheck/dmxcheck/explore/internal/search"
+	"github.com/dmxcheck/dmxcheck/explore/internal/space"
+	"github.com/dmxcheck/dmxcheck/explore/internal/store"
+	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
-// shortestEffort is how many edges may be tried to prove a lasso the shortest.
-const shortestEffort = 3_000_000
+// Acyclic reports whether the steps that searches have met so far cannot form a cycle.
+func (e *Engine) Acyclic() bool { return cycles.RuledOut(e.catalog) }
 
-// A duty is a step that a fair run cannot put off for ever; properties.Starved is
-// the definition. Here it has a number, the same wherever it is open.
-type duty struct {
-	number id
-	// latest is the largest clock value in the message, if it alone is the duty.
-	latest id
-}
-
-// A fairness finds the cycles of a graph on which a node waits for ever although
-// every duty is, at some point, done or not open.
-type fairness struct {
-	*Graph
-	duties []duty // by effect
-	// label names the component of each state in which the node now looked at waits.
-	label  []id
-	effort int
-}
-
-// A lasso is a path to a state, and a cycle from there.
-type lasso struct {
-	entry    id
-	cycle    []Edge
-	length   int
-	shortest bool
-}
-
-func newFairness(g *Graph) *fairness {
-	sp := g.crew.in
-	f := &fairness{Graph: g, duties: make([]duty, len(sp.effectOf)+1), effort: shortestEffort}
-	numbers := map[input]id{}
-	for effectID := 1; effectID < len(f.duties); effectID++ {
-		in := *sp.inputs.At(sp.effects.Items[effectID].input)
-		if !system.Obligatory(in.step.Kind) {
-			continue
-		}
-		if sp.sys.KeepsOrder() && in.message != 0 {
-			in.message, in.step.Kind = 0, model.Deliver
-		}
-		if numbers[in] == 0 {
-			numbers[in] = id(len(numbers) + 1)
-		}
-		if f.duties[effectID].number = numbers[in]; in.message != 0 {
-			f.duties[effectID].latest = id(bits.Len32(uint32(sp.messages.At(in.message).stamps) >> 1))
+// Lasso looks for a fair cycle on which a node waits for ever, which violates the one goal.
+// With the path to it, it must have fewer steps than limit, unless that is 0. With a
+// limit, Complete means that no such lasso was missed.
+//
+// Under time the search is of zones, without inclusion. A fair cycle of them lets time
+// pass without end: it starts each clock afresh or stops it, and no clock has to stop at once.
+func (e *Engine) Lasso(q Query, limit int) Outcome {
+	switch {
+	case limit > 0 && e.catalog.Timed: // a run can repeat itself before its zones do
+		return Outcome{Stopped: limits.ErrBudget}
+	case limit > 0:
+		return e.nearestLasso(q, limit)
+	case q.Budget > 0:
+		return e.nearestLasso(q, math.MaxInt)
+	}
+	// A class may have no end, and hide a lasso in the next.
+	if e.sys.Unbounded() {
+		small := q
+		small.Budget = e.Thresholds.WholeGraph
+		o := e.nearestLasso(small, math.MaxInt)
+		if len(o.Found) > 0 || !errors.Is(o.Stopped, limits.ErrBudget) && !errors.Is(o.Stopped, limits.ErrMemory) {
+			return o
 		}
 	}
-	return f
+	o, w := e.cycleInSomeClass(q)
+	if w == nil {
+		return o
+	}
+	if !e.Thresholds.ForgetPaths {
+		if nearest := e.nearestLasso(q, math.MaxInt); nearest.Found[q.Goals[0].Name] != nil {
+			return nearest
+		}
+	}
+	o.Found[q.Goals[0].Name] = nil
+	o.Stopped = limits.Attempt(func() {
+		run := e.runTo([][]id{w.entry})
+		for i, edge := range w.cycle {
+			run.Follow(edge, w.states[i])
+		}
+		o.Found[q.Goals[0].Name] = &Finding{tracing.Run{Steps: run.Steps, Cycle: len(w.cycle)}, o.States}
+	})
+	return o
 }
 
-// shortestLasso returns one shorter than the limit, with no cycle if there is none.
-// Its shortest is true if no shorter one was missed.
-func (f *fairness) shortestLasso(limit int) lasso {
-	best := lasso{length: limit, shortest: true}
-	size := int(f.crew.set.top.Load())
-	for node := range f.crew.in.sys.Settings().Nodes {
-		f.crew.meter.Require(4 * int64(size))
-		var entries []id
-		// One bit a state stays in the cache, where the states themselves would not.
-		waiting := make([]uint64, size/64+1)
-		for state := id(1); int(state) <= f.Len(); state++ {
-			waiting[state/64] |= uint64(count(f.Phase(state, node) == model.Waiting)) << (state % 64)
+// nearestLasso builds the whole graph, breadth first.
+func (e *Engine) nearestLasso(q Query, limit int) Outcome {
+	g, err := e.graph(Query{Workers: q.Workers, Budget: q.Budget}, true)
+	if err != nil {
+		return Outcome{Stopped: err}
+	}
+	defer g.Free()
+	return sumUp(g.Search, func(found map[string]*Finding) {
+		// The states may have no end, so look at what there is from time to time.
+		for wanted := 1 << 10; g.Stopped() == nil; wanted = 8 * g.Len() {
+			complete, err := g.Extend(wanted)
+			if err != nil {
+				addRuns(found, g.Search, e.full, nil, true)
+				return
+			}
+			best := e.shortestLasso(g, q.Workers, limit)
+			covered := complete || g.Depth() >= best.Length-1
+			switch {
+			case best.Cycle != nil && (covered || !best.Shortest || g.Len() > cycles.Effort/4):
+				found[q.Goals[0].Name] = e.lassoFinding(g, best, covered)
+				g.Stop(search.ErrFound)
+			case covered && !best.Shortest:
+				g.Stop(limits.ErrBudget)
+			case covered:
+				return
+			}
 		}
-		looked := 0
-		waits := func(state id) bool {
-			if looked++; looked%(1<<16) == 0 {
-				f.crew.meter.Require(0)
-			}
-			return waiting[state/64]&(1<<(state%64)) != 0
+	})
+}
+
+// shortestLasso finds the components of several nodes at once, and then tries them in order.
+func (e *Engine) shortestLasso(g *search.Graph, workers, limit int) cycles.Lasso {
+	nodes := e.sys.Settings().Nodes
+	finders := make([]*cycles.Finder, max(1, min(workers, nodes, g.Len()/e.Thresholds.Share)))
+	for i := range finders {
+		finders[i] = cycles.NewFinder(e.full, e.meter)
+	}
+	best, starving := cycles.NoLasso(limit), make([][]id, len(finders))
+	for first := 0; first < nodes; first += len(finders) {
+		count := min(len(finders), nodes-first)
+		g.InParallel(count, count, func(_, i int) { starving[i] = finders[i].Starving(cycles.Stored(g), first+i) })
+		if err := g.Stopped(); err != nil {
+			limits.Halt(err)
 		}
-		f.label = components(size, f.Edges, waits, func(members, label []id) {
-			if f.label = label; f.fair(members) {
-				entries = append(entries, members...)
-			}
-		})
-		slices.Sort(entries)
-		for _, entry := range entries {
-			if !f.improve(&best, entry) {
-				break
-			}
+		for i := range count {
+			finders[i].Improve(&best, starving[i])
 		}
 	}
 	return best
 }
 
-// improve tries the lassos whose cycle starts at a state, and reports whether
-// states that lie as deep or deeper are worth trying.
-func (f *fairness) improve(best *lasso, entry id) bool {
-	depth := len(f.crew.set.pathTo(entry)) - 1
-	if depth+1 >= best.length {
-		return false
+func (e *Engine) lassoFinding(g *search.Graph, l cycles.Lasso, covered bool) *Finding {
+	run := retrace.Along(e.full, g.Visited().PathTo(l.Entry))
+	for _, edge := range l.Cycle {
+		run.Follow(edge, g.Visited().State(edge.To))
 	}
-	offer := func(cycle []Edge) {
-		if cycle != nil && depth+len(cycle) < best.length {
-			best.entry, best.cycle, best.length = entry, cycle, depth+len(cycle)
-		}
-	}
-	open := f.open(entry)
-	if best.cycle == nil {
-		effort := f.effort
-		offer(f.someCycle(entry, open))
-		f.effort = effort
-	}
-	if len(open) <= 64 && f.effort > 0 {
-		offer(f.walk(entry, open, best.length-depth-1, true, func(at id, pending uint64) bool { return at == entry && pending == 0 }))
-	}
-	best.shortest = best.shortest && len(open) <= 64 && f.effort > 0
-	return f.effort > 0
+	shortest := l.Shortest && covered && !e.catalog.Timed
+	return &Finding{tracing.Run{Steps: run.Steps, Cycle: len(l.Cycle), Shortest: shortest}, g.States()}
 }
 
-func (f *fairness) open(state id) (duties []duty) {
-	for _, e := range f.Edges(state) {
-		if d := f.duties[e.effect()]; d.number != 0 && !slices.Contains(duties, d) {
-			duties = append(duties, d)
-		}
-	}
-	return duties
+// A witness is a fair cycle, with copies of the state where it starts and of those that
+// its edges lead to.
+type witness struct {
+	entry  []id
+	cycle  []space.Edge
+	states [][]id
 }
 
-// discharges reports whether an edge does a duty, or leads to where it is not open.
-// A message that is put off for ever ends up with stamps that no renumbering
-// changes, so an edge that renumbers the duty's message discharges it too.
-func (f *fairness) discharges(e Edge, d duty) bool {
-	gap := e.label % (1 << gapBits)
-	is := func(e Edge) bool { return f.duties[e.effect()] == d }
-	return is(e) || gap != 0 && gap < d.latest || !slices.ContainsFunc(f.Edges(e.To), is)
-}
-
-// fair reports whether a component has a fair cycle. If any has, so has the one
-// that takes all its edges.
-func (f *fairness) fair(members []id) bool {
-	var pending []duty
-	cyclic := false
-	for _, state := range members {
-		for _, e := range f.Edges(state) {
-			if f.label[e.To] != f.label[state] {
-				continue
-			}
-			if !cyclic {
-				cyclic, pending = true, f.open(state)
-			}
-			if pending = slices.DeleteFunc(pending, func(d duty) bool { return f.discharges(e, d) }); len(pending) == 0 {
-				return true
-			}
-		}
+// cycleInSomeClass keeps no edges, and only one class of states for each worker.
+func (e *Engine) cycleInSomeClass(q Query) (Outcome, *witness) {
+	plan := e.fullPlan(Query{Workers: q.Workers})
+	finders, expanders := make([]*cycles.Finder, max(q.Workers, 1)), make([]*space.Expander, max(q.Workers, 1))
+	for i := range finders {
+		finders[i] = cycles.NewFinder(e.full, e.meter)
+		expanders[i] = e.full.NewExpander(plan.Goals.NewJudge())
+		expanders[i].ShowAll = plan.Goals.NeedEveryStep()
 	}
-	return false
-}
-
-// someCycle returns a fair cycle, going each time for the nearest discharge.
-func (f *fairness) someCycle(entry id, pending []duty) (cycle []Edge) {
-	for at := entry; len(pending) > 0 || at != entry || cycle == nil; at = cycle[len(cycle)-1].To {
-		next := pending[:min(len(pending), 64)]
-		leg := f.walk(at, next, int(f.crew.expanded)+1, false, func(to id, left uint64) bool {
-			return bits.OnesCount64(left) < len(next) || len(next) == 0 && to == entry
-		})
-		for _, e := range leg {
-			pending = slices.DeleteFunc(slices.Clone(pending), func(d duty) bool { return f.discharges(e, d) })
-		}
-		cycle = append(cycle, leg...)
-	}
-	return cycle
-}
-
-// walk returns the shortest path of 1 to limit edges, within a component, to where
-// the goal is met; pending has a bit for each of the duties not yet discharged.
-func (f *fairness) walk(from id, duties []duty, limit int, sparing bool, goal func(at id, pending uint64) bool) []Edge {
-	type position struct {
-		at      id
-		pending uint64
-	}
-	type visit struct {
-		position
-		by             Edge
-		parent, length int
-	}
-	queue := []visit{{position: position{from, 1<<len(duties) - 1}}}
-	seen := map[position]bool{}
-	for i := 0; i < len(queue) && queue[i].length < limit && (f.effort > 0 || !sparing); i++ {
-		if i%(1<<12) == 0 {
-			f.crew.meter.Require(0)
-		}
-		for _, e := range f.Edges(queue[i].at) {
-			if f.effort--; f.label[e.To] != f.label[from] {
-				continue
-			}
-			next := visit{position{e.To, queue[i].pending}, e, i, queue[i].length + 1}
-			for k, d := range duties {
-				if next.pending&(1<<k) != 0 && f.discharges(e, d) {
-					next.pending &^= 1 << k
+	var found atomic.Pointer[witness]
+	o := conduct(plan, func(s *search.Search, _ map[string]*Finding) {
+		how := e.frugalSweep()
+		how.Inspect = func(class *store.Set, first, workers int) {
+			workers = min(workers, 1+int(class.End())/e.Thresholds.Share)
+			s.InParallel(workers, e.sys.Settings().Nodes, func(worker, node int) {
+				finder := finders[first+worker]
+				starving := finder.Starving(cycles.Recomputed(class, expanders[first+worker]), node)
+				if len(starving) > 0 {
+					found.CompareAndSwap(nil, witnessOf(class, starving[0], finder.SomeCycle(starving[0])))
+					s.Stop(search.ErrFound)
 				}
-			}
-			if goal(next.at, next.pending) {
-				path := make([]Edge, next.length)
-				for ; next.length > 0; next = queue[next.parent] {
-					path[next.length-1] = next.by
-				}
-				return path
-			}
-			if !seen[next.position] {
-				seen[next.position] = true
-				queue = append(queue, next)
-			}
+			})
 		}
+		s.Sweep(how)
+	})
+	return o, found.Load()
+}
+
+func witnessOf(class *store.Set, entry id, cycle []space.Edge) *witness {
+	w := &witness{entry: slices.Clone(class.State(entry)), cycle: cycle}
+	for _, edge := range cycle {
+		w.states = append(w.states, slices.Clone(class.State(edge.To)))
 	}
-	return nil
+	return w
 }

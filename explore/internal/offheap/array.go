@@ -90,6 +90,7 @@ func (a *Array[T]) Free() {
 	if a != nil && a.region != nil {
 		held.Add(-a.backed.Swap(0))
 		release(a.region)
-		a.Items, a.memory, a.region = nil, nil, nil
+		a.Items = nil
+		a.memory, a.region = nil, nil
 	}
 }

@@ -17,7 +17,8 @@ func reserve(size int) []byte {
 }
 
 func commit(memory []byte) bool {
-	_, err := windows.VirtualAlloc(uintptr(unsafe.Pointer(&memory[0])), uintptr(len(memory)), windows.MEM_COMMIT, windows.PAGE_READWRITE)
+	address := uintptr(unsafe.Pointer(&memory[0]))
+	_, err := windows.VirtualAlloc(address, uintptr(len(memory)), windows.MEM_COMMIT, windows.PAGE_READWRITE)
 	return err == nil
 }
 

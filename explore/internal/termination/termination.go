@@ -6,8 +6,8 @@ import (
 	"iter"
 	"maps"
 
-	"github.com/dmxcheck/dmxcheck/explore/internal/engine"
 	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
+	"github.com/dmxcheck/dmxcheck/explore/internal/scc"
 )
 
 // A Node has the steps of one node that could be taken again and again, as far as the
@@ -75,18 +75,19 @@ func strikeUnsent[M comparable](nodes []Node[M]) {
 
 func (n Node[M]) strikeAcyclic() {
 	var steps []Step
-	edges := make([][]engine.Edge, n.Locals)
+	edges := make([][]intern.ID, n.Locals)
 	for step := range n.Steps {
 		if _, listed := n.Effects[step.Effect]; listed {
 			steps = append(steps, step)
-			edges[step.From] = append(edges[step.From], engine.Edge{To: step.To})
+			edges[step.From] = append(edges[step.From], step.To)
 		}
 	}
-	var component []intern.ID
-	engine.Components(n.Locals, func(from intern.ID) []engine.Edge { return edges[from] }, func(_, labels []intern.ID) { component = labels })
+	var components scc.Finder
+	successors := func(dst []intern.ID, from intern.ID) []intern.ID { return append(dst, edges[from]...) }
+	components.Find(scc.Graph{Size: n.Locals, Successors: successors}, func([]intern.ID, bool) {})
 	onCycle := map[intern.ID]bool{}
 	for _, step := range steps {
-		if component[step.From] == component[step.To] {
+		if components.Label[step.From] == components.Label[step.To] {
 			onCycle[step.Effect] = true
 		}
 	}

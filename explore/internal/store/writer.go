@@ -1,0 +1,129 @@
+package store
+
+// blockSize is how many numbers a racing writer takes at a time.
+const blockSize = 512
+
+// A Writer is one worker's way to add states to a [Set].
+type Writer struct {
+	set *Set
+	// racers is the number of writers that may insert at the same time.
+	racers int
+	// next and end are the numbers that this writer may hand out.
+	next, end ID
+	// Repeats counts the states that were added again with a wider zone.
+	Repeats int64
+}
+
+// NewWriter returns one of several writers that race. A writer that is alone, or that
+// takes turns with the others, has 1 for their count, and leaves no number unused.
+func (s *Set) NewWriter(racers int) Writer { return Writer{set: s, racers: racers} }
+
+// Begin and [Writer.Pause] bracket a racing writer's inserts. The set can grow only
+// while the others pause.
+func (w *Writer) Begin() {
+	if w.racers > 1 {
+		w.set.growing.RLock()
+	}
+}
+
+// Pause ends what [Writer.Begin] began.
+func (w *Writer) Pause() {
+	if w.racers > 1 {
+		w.set.growing.RUnlock()
+	}
+}
+
+// Insert adds the states of a batch that are new, and returns the range of their numbers.
+// A racing writer's batch must not have grown.
+func (w *Writer) Insert(b *Batch) (first, end ID) {
+	s := w.set
+	if w.racers > 1 {
+		w.takeBlock(b.count)
+	} else {
+		w.takeRest(b.count)
+	}
+	first = w.next
+	for from := 0; from < b.count; from += BatchSize {
+		to := min(from+BatchSize, b.count)
+		if !b.lookedUp {
+			s.hash(b.states[from*s.width:], b.hashes[from:to])
+		}
+		if s.zones != nil {
+			w.insertZoned(b, from, to)
+		} else {
+			w.insert(b, from, to)
+		}
+	}
+	if w.racers == 1 {
+		s.end.Store(int64(w.next))
+	}
+	return first, w.next
+}
+
+func (w *Writer) insert(b *Batch, from, to int) {
+	s := w.set
+	table, mask := s.table.Items, uint64(s.size-1)
+	// Others read the table only if they race, or look up their batches ahead of their turn.
+	private := w.racers == 1 && !b.lookedUp
+	for i := from; i < to; i++ {
+		if b.lookedUp && b.numbers[i] != 0 {
+			continue
+		}
+		state, hash := b.state(i), b.hashes[i]
+		tag := uint32(hash &^ mask)
+		var number ID
+		for at := hash >> (s.shift & 63); ; at = (at + 1) & mask {
+			entry := table[at].Load()
+			if entry == 0 {
+				number = w.next
+				Copy(s.State(number), state)
+				if private {
+					s.entries()[at] = tag | number
+				} else if !table[at].CompareAndSwap(0, tag|number) {
+					s.State(number)[0] = 0
+					at-- // look at what the winner put here
+					continue
+				}
+				w.next++
+				s.setOrigin(number, b.origins[i])
+				break
+			}
+			number = entry ^ tag
+			if uint64(number) <= mask && same(s.State(number), state) {
+				break
+			}
+		}
+		b.numbers[i] = number
+	}
+}
+
+// takeRest makes room for a batch at the end of the set.
+func (w *Writer) takeRest(count int) {
+	s := w.set
+	if s.crowded(count) {
+		s.grow(count)
+	}
+	w.next = s.End()
+	s.reserve(int(w.next) + count)
+}
+
+// takeBlock makes room for a batch among numbers that are this writer's alone.
+func (w *Writer) takeBlock(count int) {
+	s := w.set
+	if w.next+ID(count) <= w.end {
+		return
+	}
+	if slack := w.racers * blockSize; s.crowded(slack) {
+		w.growPaused(slack)
+	}
+	end := int(s.end.Add(blockSize))
+	s.reserve(end)
+	w.next, w.end = ID(end-blockSize), ID(end)
+	clear(s.States(w.next, w.end))
+}
+
+func (w *Writer) growPaused(more int) {
+	w.Pause()
+	defer w.Begin()
+	w.set.grow(more)
+}
