@@ -30,11 +30,13 @@ func TestCheck(t *testing.T) {
 		want string
 	}{
 		{nil, "<nil>"},
-		{[]Event{{0, Crashed, 0, false}, {1, AcquireReturned, 0, false}, {1, CounterRead, 128, false}, {1, CounterWritten, 129, false}}, "<nil>"},
+		{[]Event{{0, Crashed, 0, false}, {1, AcquireReturned, 0, false},
+			{1, CounterRead, 128, false}, {1, CounterWritten, 129, false}}, "<nil>"},
 		{[]Event{{1, Crashed, 0, false}, {0, Released, 0, false}, {0, Crashed, 0, false}}, "<nil>"},
 		{[]Event{{1, AcquireReturned, 0, false}}, "client 1 acquired the lock while client 0 held it"},
 		{[]Event{{1, Released, 0, false}}, "client 1 released the lock without"},
-		{[]Event{{1, CounterRead, 128, false}, {1, CounterWritten, 129, false}, {0, CounterWritten, 129, false}}, "no order of increments"},
+		{[]Event{{1, CounterRead, 128, false}, {1, CounterWritten, 129, false},
+			{0, CounterWritten, 129, false}}, "no order of increments"},
 		{[]Event{{0, CounterWritten, 129, false}, {0, CounterRead, 128, false}}, "no order of increments"},
 		{[]Event{{0, CounterWritten, 130, false}}, "no order of increments"},
 	} {
