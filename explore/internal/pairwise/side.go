@@ -47,7 +47,7 @@ type class struct {
 	// own are the moves that need no message of the partner's. Those that do are in heard,
 	// by the id of the arrival, once they are needed.
 	own   []move
-	heard [][]move
+	heard map[id][]move
 }
 
 func (s *side) includes(c, other *class) bool {
@@ -141,7 +141,9 @@ func (s *side) closure(start []id) *class {
 	}
 	key := keyOf(locals)
 	if s.classes[key] == nil {
-		s.classes[key] = &class{locals: locals, member: uint(start[0]), number: s.classCount, own: seen.list()}
+		s.classes[key] = &class{
+			locals: locals, member: uint(start[0]), number: s.classCount, own: seen.list(), heard: map[id][]move{},
+		}
 		s.classCount++
 	}
 	s.classes[startKey] = s.classes[key]
@@ -168,11 +170,8 @@ func (s *side) follow(m *move) *class {
 // hear returns the moves by which a class takes in a message. This is where a node
 // learns that the message can arrive at those locals.
 func (s *side) hear(c *class, a id) []move {
-	for len(c.heard) <= int(a) {
-		c.heard = append(c.heard, nil)
-	}
-	if c.heard[a] != nil {
-		return c.heard[a]
+	if known, ok := c.heard[a]; ok {
+		return known
 	}
 	s.spend(stepCost + len(s.locals)/32)
 	moves := moveSet{}
