@@ -91,7 +91,8 @@ func (h *History) Check(ctx context.Context, options Options) (Result, error) {
 		result.Operations += len(lock)
 		result.Offence = firstOffence(result.Offence, offence)
 		result.Stopped = cmp.Or(result.Stopped, err)
-		result.Overstays = append(result.Overstays, j.overstays(lock, offence == nil)...)
+		sound := offence == nil || offence.Kind == StaleWrite
+		result.Overstays = append(result.Overstays, j.overstays(lock, sound)...)
 	}
 	slices.SortFunc(result.Overstays, func(a, b Overstay) int { return a.Event.position - b.Event.position })
 	result.conclude(neverAcquired, excused)

@@ -165,16 +165,11 @@ func (d *drawing) mark(calls []*call, tenures []*tenure) {
 	}
 }
 
-// clock gives a time to five digits, which fit a column.
 func (d *drawing) clock(at time.Duration) string {
 	if !d.timed {
 		return ""
 	}
-	unit := time.Nanosecond
-	for at/unit >= 100_000 {
-		unit *= 10
-	}
-	return at.Round(unit).String()
+	return shortened(at).String()
 }
 
 func (d *drawing) row(p *process) *page.Row {

@@ -142,6 +142,15 @@ func quoted(name string) string {
 	return name
 }
 
+// shortened cuts a duration to five digits.
+func shortened(d time.Duration) time.Duration {
+	unit := time.Nanosecond
+	for d/unit >= 100_000 {
+		unit *= 10
+	}
+	return d.Truncate(unit)
+}
+
 // lockName is what a sentence calls the lock that c is about.
 func (c *call) lockName() string {
 	if c.invoke.Key == "" {

@@ -104,7 +104,7 @@ func (j judge) explainGrant(o *Offence, lock []*call, obstacles []linearize.Obst
 		o.Reason += ", under a lease that the service went on to extend"
 		return
 	}
-	left := time.Duration(holder.Expiry.Time) - o.Event.At
+	left := shortened(time.Duration(holder.Expiry.Time) - o.Event.At)
 	o.Reason += fmt.Sprintf(": the service granted it inside a valid lease, which had at least %v to run", left)
 }
 

@@ -137,7 +137,7 @@ func (j judge) successors(tenures []*tenure) func(grant *Event) *Event {
 func newOverstay(t *tenure, c *call, l lease, successor *Event, replaced bool) Overstay {
 	o := Overstay{Acquire: *t.grant.completion, Event: *c.invoke}
 	o.Reason = fmt.Sprintf("%v outlived its lease of %v on %s: it called %s %v after it got the lease",
-		c.process, l.ttl, c.lockName(), c.invoke.F, c.invoke.At-l.call.last().At)
+		c.process, l.ttl, c.lockName(), c.invoke.F, shortened(c.invoke.At-l.call.last().At))
 	if replaced {
 		o.Successor = new(*successor)
 		o.Reason += fmt.Sprintf(", when the lock had passed to %v", successor.process)
