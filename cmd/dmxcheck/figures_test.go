@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -37,6 +38,20 @@ func TestFigures(t *testing.T) {
 		kept, err := os.ReadFile(path)
 		if err != nil || strings.ReplaceAll(string(kept), "\r\n", "\n") != figure.String() {
 			t.Errorf("%s is out of date (%v); run DMXCHECK_UPDATE=1 go test ./cmd/dmxcheck -run Figures", path, err)
+		}
+	}
+}
+
+func TestEveryProtocolHasAGoodRun(t *testing.T) {
+	for _, p := range app.Protocols {
+		for _, n := range []int{1, 4} {
+			var run strings.Builder
+			args := []string{"show", "-proto", p.About().Name, "-n", strconv.Itoa(n)}
+			status := app.Run(t.Context(), args, nil, &run, &run)
+			text := run.String()
+			if status != 0 || strings.Count(text, "# enters") != n || strings.Count(text, " exits") != n {
+				t.Errorf("%v: exit status %d:\n%s", args, status, text)
+			}
 		}
 	}
 }

@@ -48,6 +48,7 @@ func checkStepping(b *browser) {
 	b.shows("#text, .changed, #flying", "P2 <- P1  HELLO|heard 1 → 2|In flight: 7")
 	b.click(`document.getElementById("forward")`)
 	b.shows("#text, .current .phase", "P3 crashes|down")
+	b.expect(`picture.textContent.includes("loses HELLO") && byId("note").textContent.includes("P1's HELLO")`, true)
 	b.click(`[...document.querySelectorAll("#captions p")].find(e => e.textContent === "P3 restarts")`)
 	b.shows("#position", "Step 8 of 15")
 

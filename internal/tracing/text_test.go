@@ -6,7 +6,10 @@ import (
 	"testing"
 	"unicode"
 
+	"pgregory.net/rapid"
+
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -183,6 +186,34 @@ func TestExplanations(t *testing.T) {
 		} else if got := outcome.Violations[0].Explanation[1:]; !slices.Equal(got, c.want) {
 			t.Errorf("%s is explained by\n%s", c.steps, strings.Join(got, "\n"))
 		}
+	}
+}
+
+// A voter also writes back, with a VOTE or a YIELD, and expects nothing in return.
+func TestOnlyARequestAsksAQuestion(t *testing.T) {
+	p := system.Of(unexplained{protocols.Voting{Rescind: true}})
+	sys := must(system.New(p, model.Settings{Nodes: 3, Faults: model.Faults{Drops: 2}}))
+	deadlock, questions := must(properties.Select(p, "deadlock"))[0], 0
+	rapid.Check(t, func(t *rapid.T) {
+		var run tracing.Run
+		w := sys.Start()
+		for len(w.Steps(false)) > 0 {
+			run.Steps = append(run.Steps, rapid.SampledFrom(w.Steps(false)).Draw(t, "step"))
+			must(w.Do(run.Steps[len(run.Steps)-1]))
+		}
+		if w.In(model.Waiting).Len() == 0 {
+			return
+		}
+		for _, line := range must(tracing.Record(sys, deadlock, run)).Explanation {
+			if strings.Contains(line, "to its REQUEST") {
+				questions++
+			} else if strings.Contains(line, "has no answer") {
+				t.Fatal(line)
+			}
+		}
+	})
+	if questions == 0 {
+		t.Error("no request went unanswered")
 	}
 }
 

@@ -109,9 +109,6 @@ func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (litera
 
 // addSettings leaves out those that only keep a search from steps that the trace does not take.
 func (f *file) addSettings(s model.Settings, declared model.Network) {
-	if timing := f.timing(s.Timing); timing != "" {
-		f.addOption(true, "Settings", "model.Settings{Timing: model.Timing{"+timing+"}}")
-	}
 	f.addOption(true, "Nodes", strconv.Itoa(s.Nodes))
 	f.addOption(len(s.Requesters) < s.Nodes || len(s.Rounds) > 1, "Requesters", numbers(s.Requesters)...)
 	if slices.Equal(s.Rounds, model.Rounds{model.Unbounded}) {
@@ -121,6 +118,8 @@ func (f *file) addSettings(s model.Settings, declared model.Network) {
 	}
 	f.addOption(s.Network != declared, "Network", "model."+networks[s.Network])
 	f.addOption(s.Faults != model.Faults{}, "Faults", "model.Faults"+f.fields(reflect.ValueOf(s.Faults)))
+	timing := f.timing(s.Timing)
+	f.addOption(timing != "", "Timing", "model.Timing{"+timing+"}")
 }
 
 // timing writes the fields that are not at their defaults.

@@ -95,6 +95,16 @@ func (d *Diagram) labels(step timeline.Step) (labels []label) {
 	if turns := step.Turns(); !d.Captions && turns != nil {
 		labels = append(labels, label{text: strings.Join(turns, ", "), color: red})
 	}
+	var swallowed []string
+	for _, a := range d.Arrows[step.Number] {
+		if !d.Captions && !a.InStep() && a.Sent < step.Number && !slices.Contains(swallowed, a.Topic()) {
+			swallowed = append(swallowed, a.Topic())
+		}
+	}
+	if swallowed != nil {
+		text := words.Clip("loses "+strings.Join(swallowed, ", "), longestLabel)
+		labels = append(labels, label{text: text, color: red})
+	}
 	return append(labels, variableLabels(step.Variables)...)
 }
 
