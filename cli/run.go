@@ -139,7 +139,8 @@ func (j *runJob) workerCommand() func() *exec.Cmd {
 		return nil
 	}
 	return func() *exec.Cmd {
-		return &exec.Cmd{Path: j.executable, Args: os.Args, Env: append(os.Environ(), workerVariable+"=1"), Stderr: j.stderr}
+		environment := append(os.Environ(), workerVariable+"=1")
+		return &exec.Cmd{Path: j.executable, Args: os.Args, Env: environment, Stderr: os.Stderr}
 	}
 }
 

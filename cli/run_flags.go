@@ -57,12 +57,13 @@ func (s *session) runFlags(flags *flag.FlagSet) *runJob {
 	})
 	j.load = timing.Load{Rounds: defaultRunRounds, Timers: map[string]time.Duration{}}
 	numberFlag(flags, &j.load.Rounds, "rounds", 1, mostRunRounds, fmt.Sprintf(
-		"each requester takes the lock `R` times (default: %d, or as many as fit in %v)", defaultRunRounds, defaultRunBudget))
-	listFlag(flags, "concurrent", "make a run for each of these `COUNTS` of requesters, as in 1,5,10 (default: from 1 to N)",
-		j.addCount)
+		"each requester takes the lock `R` times (default: %d, or as many as fit in %v)",
+		defaultRunRounds, defaultRunBudget))
+	listFlag(flags, "concurrent",
+		"make a run for each of these `COUNTS` of requesters, as in 1,5,10 (default: from 1 to N)", j.addCount)
 	j.transport = choiceFlag(flags, "transport",
-		"the `TRANSPORT`: memory (the default), or tcp with a process for each node", "memory", "tcp")
-	flags.Func("latency", "in memory, each message takes at least this `TIME`, as in 1ms", durationInto(&j.load.Latency))
+		"the `KIND` of transport: memory (the default), or tcp with a process for each node", "memory", "tcp")
+	flags.Func("latency", "in memory, each message takes this `TIME`, as in 1ms", durationInto(&j.load.Latency))
 	flags.Func("hold", "each holder stays inside for this `TIME` (default 0)", durationInto(&j.load.Hold))
 	listFlag(flags, "timer", "give a timer that has no duration one, as `NAME=TIME` (default 1s)", j.addTimer)
 	timeoutFlag(flags, &j.timeout)
@@ -72,7 +73,7 @@ func (s *session) runFlags(flags *flag.FlagSet) *runJob {
 		"text", "csv", "json", "svg")
 	j.asJSON = flags.Bool("json", false, "print one JSON object, and nothing else")
 	textFlag(flags, &j.file, "o", "also write the table to `FILE`, such as times.csv or times.svg")
-	textFlag(flags, &j.logFile, "log", "write to `FILE` each step of the first run that goes wrong, or else of the last")
+	textFlag(flags, &j.logFile, "log", "log to `FILE` the first run that goes wrong, or else the last")
 	j.out = outFlag(flags)
 	return j
 }
@@ -177,7 +178,7 @@ func (j *runJob) settleTransport() (err error) {
 	}
 	// App.Run may be a small part of a program that does something else when it is started.
 	if len(os.Args) < 2 || os.Args[1] != "run" {
-		return errors.New("-transport tcp starts this program again for each node, so its main must be cli.Main or App.Main")
+		return errors.New("-transport tcp starts this program for each node, so its main must be cli.Main or App.Main")
 	}
 	j.executable, err = os.Executable()
 	return err

@@ -7,9 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -198,6 +196,5 @@ func (s *session) writeDiagnosis(w io.Writer, d *diagnosis) {
 		fmt.Fprintln(w, prose.Hang("", printable.Line(fmt.Sprintf("There is no trace: %v.", d.untraced))))
 		return
 	}
-	page := strings.TrimSuffix(filepath.Base(d.path), ".json") + ".html"
-	fmt.Fprintf(w, "Saved as %s. To draw it:\n  %s\n", printable.Line(d.path), s.commandLine("replay", d.path, "-o", page))
+	fmt.Fprint(w, s.savedAs(d.path))
 }

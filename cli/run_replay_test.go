@@ -109,7 +109,9 @@ func TestALoggedRunBecomesATrace(t *testing.T) {
 func TestLogsAreReadAsTheyAreSaved(t *testing.T) {
 	inFakeTime(t, func(t *testing.T) {
 		log := forgetfulHolder(t)
-		want := expectRun(t, "replay-log run.log", 0)
+		want, _, _ := strings.Cut(expectRun(t, "replay-log run.log", 0), "Saved")
+		_, headless, _ := strings.Cut(log, "\n")
+		expectRun(t, "replay run.log", 2, "try: dmxcheck replay-log run.log")
 		files := map[string]string{}
 		for line := range strings.Lines(log) {
 			node := line[len(`{"node":"`):][:2]
@@ -119,14 +121,14 @@ func TestLogsAreReadAsTheyAreSaved(t *testing.T) {
 		writeLog(t, "P2", files["P2"]+`{"node":"P2","ti`)
 		// P3's clock is decades behind.
 		writeLog(t, "P3", strings.ReplaceAll(files["P3"], `"time":9`, `"time":1`))
-		expectRun(t, "replay-log P3 P1 P2", 0, want[:strings.Index(want, "Saved")])
+		expectRun(t, "replay-log P3 P1 P2", 0, want)
 		expectRun(t, "replay-log P1 P2", 2, "the log of P3 is missing")
 		expectRun(t, "replay-log P1 P2 P3 P1", 2, "P1 starts a second time")
 
 		for want, damaged := range map[string]string{
 			"the log is empty":                       "\n",
 			"line 1: this is not a line":             "hello\n" + log,
-			"does not begin with its start":          log[strings.Index(log, "\n"):],
+			"does not begin with its start":          headless,
 			"not of format 1":                        strings.ReplaceAll(log, `"log":1`, `"log":2`),
 			"has another protocol, N or options":     strings.Replace(log, `"nodes":3`, `"nodes":4`, 1),
 			"by the model that message is REQUEST":   strings.ReplaceAll(log, "REQUEST", "DEMAND"),

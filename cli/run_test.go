@@ -3,6 +3,7 @@ package cli_test
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -82,7 +83,8 @@ func TestRunMeasuresTimeAndMessages(t *testing.T) {
 		expectRun(t, line+",central", 0, "messages an entry requesters 1 3 ricart-agrawala 4 4 central 3 3")
 		expectRun(t, line+" -format csv", 0, "ricart-agrawala,1,ok,10,0.200000000,50.000,0.020000000,40,4.000,0")
 		var report struct{ Runs []struct{ Seconds float64 } }
-		if err := json.Unmarshal([]byte(expectRun(t, line+" -json", 0)), &report); err != nil || report.Runs[1].Seconds != 0.31 {
+		err := json.Unmarshal([]byte(expectRun(t, line+" -json", 0)), &report)
+		if err != nil || report.Runs[1].Seconds != 0.31 {
 			t.Errorf("the JSON gives %+v, with the error %v", report, err)
 		}
 		// Without -rounds, a run ends after about a second.
@@ -99,7 +101,7 @@ func TestRunPlotsWhatWentWell(t *testing.T) {
 			_, err = decoder.Token()
 		}
 		const charts, goodRuns = 3, 3
-		if err != io.EOF || strings.Count(string(image), "<circle") != charts*goodRuns { //nolint:errorlint // as documented
+		if !errors.Is(err, io.EOF) || strings.Count(string(image), "<circle") != charts*goodRuns {
 			t.Errorf("%v in\n%s", err, image)
 		}
 	})
@@ -114,7 +116,7 @@ func TestRunSavesTheTraceOfWhatGoesWrong(t *testing.T) {
 
 		expectRun(t, "run -proto <barges> -n 2 -rounds 3 -hold 1ms", 1, "had an overlap", "violates mutex")
 		expectRun(t, "run -proto two-permits -n 2 -rounds 3 -hold 1ms", 0)
-		expectRun(t, "run -proto two-permits -n 3 -rounds 3 -hold 1ms", 1, "With 3 requesters, two-permits had an overlap")
+		expectRun(t, "run -proto two-permits -n 3 -rounds 3 -hold 1ms", 1, "3 requesters, two-permits had an overlap")
 		expectRun(t, "run -proto panics -n 2", 1, "P1, handling its request, panics: oops", "-mistake.json")
 		expectRun(t, "run -proto dithers -n 2", 3, "no node entered for 30s", "P1 has a timer, again,", "Saved as")
 		expectRun(t, "run -proto central -n 2 -hold 1s -rounds 9 -timeout 3s", 3, "was stopped before its end")

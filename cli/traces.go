@@ -11,6 +11,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/steplog"
 	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
@@ -35,9 +36,13 @@ func (s *session) readRun(name string) (trace *counterexamples.Trace, typed trac
 	}
 	defer input.Close()
 	text, err := await(s.ctx, func() ([]byte, error) { return tracefile.ReadText(input) })
-	if err == nil && tracefile.IsSaved(text) {
+	switch {
+	case err != nil:
+	case steplog.IsLog(text):
+		err = fmt.Errorf("this is the log of a real run; try: %s", s.commandLine("replay-log", name))
+	case tracefile.IsSaved(text):
 		trace, err = counterexamples.Parse(text)
-	} else if err == nil {
+	default:
 		typed, err = tracing.ParseScript(text)
 	}
 	if err != nil && !errors.As(err, new(*os.PathError)) {
@@ -67,7 +72,11 @@ func (s *session) writeTrace(t *counterexamples.Trace, path string) {
 	}
 }
 
-func (s *session) writeSaved(path string) {
+func (s *session) writeSaved(path string) { s.printf("%s", s.savedAs(path)) }
+
+// savedAs says where a trace is, and how to draw it.
+func (s *session) savedAs(path string) string {
 	page := strings.TrimSuffix(filepath.Base(path), ".json") + ".html"
-	s.printf("Saved as %s. To draw it:\n  %s\n", printable.Line(path), s.commandLine("replay", path, "-o", page))
+	draw := s.commandLine("replay", path, "-o", page)
+	return fmt.Sprintf("Saved as %s. To draw it:\n  %s\n", printable.Line(path), draw)
 }

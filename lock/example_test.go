@@ -47,7 +47,6 @@ func ExampleNode_Lock() {
 		log.Fatal(err)
 	}
 	client := nodes[0]
-	defer client.Close()
 	held, err := client.Lock(context.Background())
 	for errors.Is(err, lock.ErrGaveUp) {
 		held, err = client.Lock(context.Background())
@@ -58,6 +57,7 @@ func ExampleNode_Lock() {
 	<-held.Done() // the work, which watches its context
 	fmt.Println(context.Cause(held))
 	fmt.Println(client.Unlock())
+	client.Close()
 	// Output:
 	// the node stepped down
 	// the node stepped down

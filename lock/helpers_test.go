@@ -18,9 +18,9 @@ func inMemory[S, M any](t testing.TB, p model.Protocol[S, M], n int, options ...
 	return startAll(t, p, lock.Memory(n, 0), options...)
 }
 
-func startAll[S, M any](t testing.TB, p model.Protocol[S, M], over lock.Transport, options ...lock.Option) []*lock.Node {
+func startAll[S, M any](t testing.TB, p model.Protocol[S, M], via lock.Transport, with ...lock.Option) []*lock.Node {
 	t.Helper()
-	nodes, err := lock.StartAll(t.Context(), p, over, options...)
+	nodes, err := lock.StartAll(t.Context(), p, via, with...)
 	if err != nil {
 		t.Fatal(err)
 	}

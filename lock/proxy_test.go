@@ -124,3 +124,10 @@ func (f *faultyNetwork) forward(from, to net.Conn) {
 		}
 	}
 }
+
+// hangUp keeps a port, and ends each connection to it at once.
+func hangUp(listener net.Listener) {
+	for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		conn.Close()
+	}
+}

@@ -155,15 +155,36 @@ func TestStrangersAreRefusedAndHarmNobody(t *testing.T) {
 	contend(t, nodes, 10)
 }
 
+// Until all the nodes have met, none has taken a step, so any may be replaced.
 func TestANodeThatNeverBeganCanBeStartedAgain(t *testing.T) {
-	transports := onLoopback(t, 2)
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	early := transports[0]
-	early.Listener = listen(t)
-	_, err := lock.Start(ctx, protocols.Ring{}, 1, early)
-	wantText(t, err, "there was no connection to P2")
-	contend(t, overTCP(t, protocols.Ring{}, transports), 3)
+	transports := onLoopback(t, 3)
+	nodes := make([]*lock.Node, 3)
+	start := func(ctx context.Context, self model.Node) (err error) {
+		transport := transports[self-1]
+		if self == 1 {
+			transport.Listener = listen(t) // P1 dials the others, so its port does not matter
+		}
+		nodes[self-1], err = lock.Start(ctx, protocols.Lamport{}, self, transport)
+		return err
+	}
+	go hangUp(transports[0].Listener)
+	var others sync.WaitGroup
+	others.Go(func() { _ = start(t.Context(), 2) })
+	for patience, metP2 := 10*time.Millisecond, false; !metP2; patience *= 2 {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		metP2 = strings.Contains(start(ctx, 1).Error(), "while there was no connection to P3")
+		cancel()
+	}
+	others.Go(func() { _ = start(t.Context(), 3) })
+	err := start(t.Context(), 1)
+	// P2 may take a moment to see that the earlier P1 has gone.
+	for err != nil && strings.Contains(err.Error(), "another process is running") {
+		err = start(t.Context(), 1)
+	}
+	wantIs(t, err, nil)
+	others.Wait()
+	contend(t, nodes, 3)
+	closeAll(nodes)
 }
 
 func TestAMessagePastTheLimitStopsItsSender(t *testing.T) {

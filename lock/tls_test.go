@@ -26,7 +26,8 @@ func selfSigned(t *testing.T, ip string) tls.Certificate {
 }
 
 func TestTLSAdmitsOnlyCertifiedPeers(t *testing.T) {
-	good, otherHost, untrusted := selfSigned(t, "127.0.0.1"), selfSigned(t, "127.0.0.2"), selfSigned(t, "127.0.0.1")
+	good, untrusted := selfSigned(t, "127.0.0.1"), selfSigned(t, "127.0.0.1")
+	otherHost := selfSigned(t, "127.0.0.2")
 	authorities := x509.NewCertPool()
 	authorities.AddCert(good.Leaf)
 	authorities.AddCert(otherHost.Leaf)

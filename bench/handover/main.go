@@ -35,8 +35,10 @@ func main() {
 		if err != nil || n < 2 {
 			log.Fatalf("%q is not a number of nodes from 2 on", size)
 		}
-		byHand := &contention.Lock{Name: "by hand", Run: func() (contention.Rate, error) { return runByHand(n, *length), nil }}
-		hosted := &contention.Lock{Name: "lock", Run: func() (contention.Rate, error) { return runHosted(n, *length) }}
+		byHand := &contention.Lock{Name: "by hand"}
+		byHand.Run = func() (contention.Rate, error) { return runByHand(n, *length), nil }
+		hosted := &contention.Lock{Name: "lock"}
+		hosted.Run = func() (contention.Rate, error) { return runHosted(n, *length) }
 		if err := contention.RunInTurn([]*contention.Lock{byHand, hosted}, max(*runs, 1)); err != nil {
 			log.Fatal(err)
 		}

@@ -30,7 +30,8 @@ func TestAPacketWaitsForThoseThatCausedIt(t *testing.T) {
 	effect := Packet{Message: sends[2], Note: second.count(sends[2:])}
 
 	// The effect is free once its cause has arrived, or never will.
-	for _, cause := range []Packet{{Message: sends[1], Note: past}, {Message: system.Message{From: 1}, Note: &Note{Lost: ErrLeft}}} {
+	loss := Packet{Message: system.Message{From: 1}, Note: &Note{Lost: ErrLeft}}
+	for _, cause := range []Packet{{Message: sends[1], Note: past}, loss} {
 		third := newCausalOrder(sys, 3)
 		third.hold(effect)
 		if early := releaseAll(third); early != nil {

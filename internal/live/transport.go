@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -72,14 +73,14 @@ func toAllOthers(sys *system.System, from model.Node) (messages []system.Message
 // Identity says in words what all the nodes of a lock must agree on.
 func Identity(sys *system.System) string {
 	p := sys.Protocol()
-	text := fmt.Sprintf("%s with N=%d", sys.About().Name, sys.Settings().Nodes)
+	words := []string{fmt.Sprintf("%s with N=%d", sys.About().Name, sys.Settings().Nodes)}
 	options := p.ChangedOptions()
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		text += fmt.Sprintf(", %s=%s", name, options[name])
+		words = append(words, name+"="+options[name])
 	}
 	// A field that is not an option changes the protocol as much as one that is.
 	fields, _ := json.Marshal(p.WithoutOptions().Value().Interface())
 	vars, message := p.Types()
 	digest := sha256.Sum256(fmt.Appendf(fields, "%v %v %v %+v", p.Value().Type(), vars, message, sys.About()))
-	return fmt.Sprintf("%s (code %.4x)", text, digest)
+	return fmt.Sprintf("%s (code %.4x)", strings.Join(words, ", "), digest)
 }

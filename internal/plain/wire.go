@@ -157,7 +157,7 @@ func (w *wireWriter) reference(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 		return append(dst, wireNil)
 	}
 	if s.kind == reflect.Pointer && s.elem.size > 0 && !s.owns(p) {
-		w.err = fmt.Errorf("its %v points to a variable of this process, such as a global; send the value instead", s.typ)
+		w.err = fmt.Errorf("its %v points to a variable of this process, such as a global; send its value", s.typ)
 		return dst
 	}
 	target := wireTarget{s, *(*unsafe.Pointer)(p)}

@@ -24,6 +24,13 @@ type Log struct {
 	lines  map[model.Node][]line
 }
 
+// IsLog reports whether a text begins as a log does.
+func IsLog(text []byte) bool {
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	var l line
+	return bytes.HasPrefix(first, []byte(`{"node":`)) && json.Unmarshal(first, &l) == nil && l.Event == Start
+}
+
 // Read adds a file. Its last line may be cut short, as a process that is killed leaves it.
 func (l *Log) Read(name string, r io.Reader) error {
 	text, err := textfile.ReadAll(r, maxBytes, errTooLarge)

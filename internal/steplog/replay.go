@@ -196,7 +196,8 @@ func (r *replay) stepOf(l *line) (system.Step, error) {
 		step.Kind, step.Timer = model.Timer, l.Timer
 		possible = slices.ContainsFunc(local.Timers, func(t system.Timer) bool { return t.Name == l.Timer })
 	case model.Deliver.String():
-		step.Kind, step.Peer, possible = model.Deliver, l.Peer, true
+		step.Kind, step.Peer = model.Deliver, l.Peer
+		possible = true
 		if m := w.Channel(l.Peer, l.Node)[0]; m.IsNotice() || m.Text() != l.Message {
 			return step, l.errorf("%v handles %s from %v, but by the model that message is %s; %s",
 				l.Node, l.Message, l.Peer, m.Text(), otherCode)

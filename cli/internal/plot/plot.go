@@ -88,18 +88,14 @@ func (f Figure) SVG() []byte {
 }
 
 func (f Figure) drawChart(c *canvas, chart Chart) {
-	highest := 0.0
-	for _, value := range slices.Concat(chart.Y...) {
-		if value > highest {
-			highest = value
-		}
+	axis := axisFor(slices.Concat(chart.Y...))
+	toY := func(value float64) float64 { return chartHeight * (1 - axis.share(value)) }
+	for _, tick := range axis.ticks {
+		c.printf(`<path d="M0 %.1f h%.0f" stroke="#ddd"/>`, toY(tick), chartWidth)
+		c.text(-8, toY(tick)+4, `text-anchor="end"`, humanize.Commaf(math.Round(tick*1e9)/1e9))
 	}
-	step := tickStep(highest)
-	ticks := max(math.Ceil(highest/step), 1)
-	toY := func(value float64) float64 { return chartHeight * (1 - value/(ticks*step)) }
-	for i := 0.0; i <= ticks; i++ {
-		c.printf(`<path d="M0 %.1f h%.0f" stroke="#ddd"/>`, toY(i*step), chartWidth)
-		c.text(-8, toY(i*step)+4, `text-anchor="end"`, humanize.Commaf(math.Round(i*step*1e6)/1e6))
+	if axis.logarithmic {
+		chart.Title += ", log scale"
 	}
 	for _, x := range f.X {
 		c.printf(`<path d="M%.1f %.0f v4" stroke="#666"/>`, f.toX(x), chartHeight)
@@ -146,18 +142,4 @@ func (f Figure) labelX(c *canvas) {
 			last = at
 		}
 	}
-}
-
-// tickStep is 1, 2 or 5 times a power of ten, such that at most six steps reach the value.
-func tickStep(highest float64) float64 {
-	if highest == 0 {
-		return 1
-	}
-	power := math.Pow(10, math.Floor(math.Log10(highest/6)))
-	for _, factor := range []float64{1, 2, 5} {
-		if 6*factor*power >= highest {
-			return factor * power
-		}
-	}
-	return 10 * power
 }

@@ -28,7 +28,8 @@ func findOverlap(ctx context.Context, holds []hold, permits int) (string, error)
 			edges = append(edges, edge{h.Entered, 1, h.Node, []string{"acquire", "release"}})
 			continue
 		}
-		edges = append(edges, edge{h.Entered, 2, h.Node, []string{"acquire"}}, edge{h.Left, 0, h.Node, []string{"release"}})
+		edges = append(edges, edge{h.Entered, 2, h.Node, []string{"acquire"}})
+		edges = append(edges, edge{h.Left, 0, h.Node, []string{"release"}})
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Or(cmp.Compare(a.time, b.time), a.rank-b.rank) })
 	var text bytes.Buffer

@@ -63,7 +63,8 @@ func FuzzWhatArrives(f *testing.F) {
 	f.Add([]byte(greetingPrefix + `{"From":"P1","To":"P2"}` + "\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = readGreeting[hello](reader(data))
-		if body, err := readFrame(reader(data), 0, nil); err == nil && !bytes.HasPrefix(data, appendFrame(nil, 0, body)) {
+		body, err := readFrame(reader(data), 0, nil)
+		if err == nil && !bytes.HasPrefix(data, appendFrame(nil, 0, body)) {
 			t.Errorf("%q is read as a frame with %q", data, body)
 		}
 		if len(data) == 0 {
@@ -73,7 +74,7 @@ func FuzzWhatArrives(f *testing.F) {
 		if err != nil {
 			return
 		}
-		body, _ := appendPacket(nil, p)
+		body, _ = appendPacket(nil, p)
 		again, err := readPacket(sys, 2, 1, body)
 		if err != nil || !bytes.Equal(again.AppendKey(nil), p.AppendKey(nil)) {
 			t.Errorf("%s comes back as %s, with the error %v", p.Text(), again.Text(), err)
