@@ -159,14 +159,14 @@ func TestExplanations(t *testing.T) {
 	}, {
 		lamport, model.Settings{Nodes: 2, Faults: model.Faults{Joins: 1}}, "deadlock", "P1 requests",
 		[]string{
-			"P1 has no REPLY from P2.", "P1 has no answer from P2 to its REQUEST ts=1, which never arrived.",
+			"P1 has no REPLY from P2.",
 			"P2 started outside.",
 		},
 	}, { // The RELEASE that P2 never got has nothing to do with it.
 		lamport, model.Settings{Nodes: 2, Rounds: model.Rounds{2}, Faults: model.Faults{Crashes: 1}}, "deadlock",
 		"P1 requests; P2 <- P1; P1 <- P2; P1 exits; P2 crashes; P1 requests",
 		[]string{
-			"P1 has no REPLY from P2.", "P1 has no answer from P2 to its REQUEST ts=2, which never arrived.",
+			"P1 has no REPLY from P2.",
 			"In step 5, P2 crashed with queue=[(1,P1)].",
 		},
 	}, {
@@ -178,6 +178,15 @@ func TestExplanations(t *testing.T) {
 		[]string{
 			"S1's timer expiry, armed in step 2, ran out in step 4.",
 			"A timer with no duration may run out at any moment.",
+		},
+	}, { // Only the delay that let the lease run out is named, not the longer one of P2's ACQUIRE.
+		system.Of(protocols.TimedLease{From: "receipt"}), model.Settings{Nodes: 2}, "mutex",
+		"P1 requests; P2 requests; S1 <- P1; P1 <- S1; S1 timer; S1 <- P2; P2 <- S1",
+		[]string{
+			"S1's timer expiry, armed for 15s in step 3, ran out in step 5, on time.",
+			"P1's timer deadline, armed for 10s in step 4, is due at this very instant, " +
+				"and steps that are due together happen in any order.",
+			"S1's OK took 5s to reach P1, in step 4: nothing bounds the delay of a message.",
 		},
 	}} {
 		outcome := outcomeOf(t, c.protocol, c.settings, c.steps, c.property)

@@ -22,9 +22,9 @@ func (s story) deadlock(waiting model.Set) []string {
 		askedByAll = askedByAll.Intersect(silent[node])
 		if own := s.ownWords(node); own != nil {
 			lines = append(lines, own...)
-			maps.DeleteFunc(open, func(_ model.Node, q question) bool { return q.arrived })
+		} else {
+			lines = append(lines, silences(node, open)...)
 		}
-		lines = append(lines, silences(node, open)...)
 	}
 	if circle := circleIn(silent); circle != nil {
 		path := strings.Join(circle, " -> ")

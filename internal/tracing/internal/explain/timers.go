@@ -159,8 +159,8 @@ func (s story) leeway(c countdown, took counterexamples.Time) string {
 	return fmt.Sprintf(": %s can make it %v late", strings.Join(causes, " and "), took.Sub(c.For))
 }
 
-// slowestMessage names the longest delay that ate into a timer that fired, by a message that left as
-// it was armed, or that put off one that still runs, by the message on which it was armed.
+// slowestMessage names the longest delay that put off the arming of a timer, or that ate into
+// one that fired, by a message that left as it was armed.
 func (s story) slowestMessage(fired, running []countdown) []string {
 	sent := map[int]int{} // the step's number, by message
 	var longest counterexamples.Time
@@ -173,7 +173,7 @@ func (s story) slowestMessage(fired, running []countdown) []string {
 		if !receives(step) || s.effects[i].Taken.Notice || sender < 0 {
 			continue
 		}
-		matters := slices.ContainsFunc(fired, func(c countdown) bool { return c.armed == sender }) ||
+		matters := slices.ContainsFunc(fired, func(c countdown) bool { return c.armed == sender || c.armed == i }) ||
 			slices.ContainsFunc(running, func(c countdown) bool { return c.armed == i })
 		if took := step.At.Sub(s.Steps[sender].At); matters && took.Compare(longest) > 0 {
 			longest, slowest = took, i
