@@ -242,3 +242,25 @@ func TestWhatAShortcutCouldOverlook(t *testing.T) {
 		})
 	}
 }
+
+// A search that ignores durations sees a node enter here, although none ever can.
+func TestAProofThatTimeLeavesEmptyIsCalledSo(t *testing.T) {
+	tooSlow := trap{model.About{Timed: true}, func(_ *model.Set, e trapEvent, out trapEffects) {
+		switch {
+		case e.Kind == model.Request:
+			out.ArmFor("timeout", time.Second)
+			out.ArmFor("grant", 2*time.Second)
+		case e.Timer == "timeout" && out.Phase() == model.Waiting:
+			out.Cancel("grant")
+			out.GiveUp()
+		case e.Timer == "grant" && out.Self() == 1:
+			out.Enter()
+		}
+	}}
+	for i, way := range [][]Option{nil, {shortcutsFirst}, {noGlance}} {
+		report, err := Run(t.Context(), system.Of(tooSlow), append(way, Rounds(1), Properties("mutex"))...)
+		if err != nil || !report.Empty() {
+			t.Errorf("search %d: got %+v, %v", i, report, err)
+		}
+	}
+}
