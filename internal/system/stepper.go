@@ -129,14 +129,13 @@ func (st *Stepper) reactOnce() *Mistake {
 	}
 	st.local, st.sends = c.Local, st.sends[:0]
 	st.actions.reset()
+	if fault := faultOf[c.Kind]; fault != nil && fault.strike != nil {
+		fault.strike(st)
+		return nil
+	}
 	switch c.Kind {
-	case model.Drop:
-		return nil
-	case model.Partition, model.Heal:
-		st.local.Cut = c.Kind == model.Partition
-		return nil
-	case model.Crash:
-		st.goDown()
+	case model.Heal:
+		st.local.Cut = false
 		return nil
 	case model.Request:
 		st.request()

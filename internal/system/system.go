@@ -34,7 +34,7 @@ type System struct {
 	rounds   []int // by index; 0 for a node that never requests
 
 	faults    []Fault // those that the settings allow
-	budgets   [lastKind + 1]budget
+	budgets   [kindCount]budget
 	allUnused Unused
 	mayCrash  model.Set
 

@@ -3,6 +3,7 @@ package system
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 
 	"github.com/dmxcheck/dmxcheck/model"
@@ -17,17 +18,21 @@ type Fault struct {
 	// open reports whether the fault can strike a node. It is nil for one that
 	// strikes a message.
 	open func(s *System, node model.Node, l Local) bool
+	// strike is what the fault does, if the protocol is not told of it. Otherwise the
+	// protocol gets an event of the fault's kind.
+	strike func(st *Stepper)
 	// refuse, if set, says why the protocol or the settings rule the fault out.
 	refuse func(s *System) error
 }
 
-// AllFaults has a row for each kind of fault. What one does to its node is in
-// [Stepper.react], and what it does to the network in [Links].
+// AllFaults has a row for each kind of fault. One that takes down a node or a link must
+// also say so in [Links].
 var AllFaults = []Fault{{
 	Kind: model.Crash, Flag: "crashes", Help: "up to `K` nodes crash",
 	open: func(s *System, node model.Node, l Local) bool {
 		return l.Phase != model.Down && s.mayCrash.Has(node) && (!s.settings.CrashIdleOnly || l.Requests == 0)
 	},
+	strike: (*Stepper).goDown,
 }, {
 	Kind: model.Restart, Flag: "restarts", Help: "up to `K` crashed nodes come back",
 	open: func(_ *System, _ model.Node, l Local) bool { return l.Returns == model.Restart },
@@ -38,6 +43,7 @@ var AllFaults = []Fault{{
 	},
 }, {
 	Kind: model.Drop, Flag: "drops", Help: "up to `K` messages are lost",
+	strike: func(*Stepper) {},
 }, {
 	Kind: model.Duplicate, Flag: "dups", Help: "up to `K` messages are duplicated",
 }, {
@@ -58,7 +64,8 @@ var AllFaults = []Fault{{
 	},
 }, {
 	Kind: model.Partition, Flag: "partitions", Help: "up to `K` times, a node is cut off from all others for a while",
-	open: func(_ *System, _ model.Node, l Local) bool { return l.Phase != model.Down && !l.Cut },
+	open:   func(_ *System, _ model.Node, l Local) bool { return l.Phase != model.Down && !l.Cut },
+	strike: func(st *Stepper) { st.local.Cut = true },
 }, {
 	Kind: model.Cancel, Flag: "cancels", Help: "up to `K` waiting requests are withdrawn",
 	open: func(_ *System, _ model.Node, l Local) bool { return l.Phase == model.Waiting },
@@ -75,12 +82,20 @@ func errorIf(wrong bool, format string, args ...any) error {
 	return nil
 }
 
-// lastKind is the highest [model.Kind].
-const lastKind = model.FalseAlarm
+// kindCount is the size of a table with an entry for each [model.Kind].
+const kindCount = math.MaxUint8 + 1
+
+// faultOf has the rows of [AllFaults] by kind.
+var faultOf = func() (rows [kindCount]*Fault) {
+	for i, fault := range AllFaults {
+		rows[fault.Kind] = &AllFaults[i]
+	}
+	return rows
+}()
 
 // Kinds lists every kind of step.
 func Kinds() (all []model.Kind) {
-	for kind := model.Request; kind <= lastKind; kind++ {
+	for kind := model.Request; kind == model.Request || Obligatory(kind) || IsFault(kind); kind++ {
 		all = append(all, kind)
 	}
 	return all
@@ -93,10 +108,12 @@ func Consumes(k model.Kind) bool {
 
 // Obligatory reports whether a fair run cannot put a step of this kind off for
 // ever. Requests and faults are optional.
-func Obligatory(k model.Kind) bool { return k != model.Request && k != 0 && !IsFault(k) }
+func Obligatory(k model.Kind) bool {
+	return k == model.Deliver || k == model.Suspect || k == model.Exit || k == model.Timer || k == model.Heal
+}
 
 // IsFault reports whether a step of this kind draws on [model.Faults].
-func IsFault(k model.Kind) bool { return k >= model.Leave && k != model.Heal }
+func IsFault(k model.Kind) bool { return faultOf[k] != nil }
 
 // Unused counts down the faults, in a bit field for each kind that the system allows.
 type Unused uint32
@@ -136,13 +153,16 @@ func (s *System) settleFaults() error {
 func (s *System) Faults() Unused { return s.allUnused }
 
 // FaultSteps has the kind of each fault that a run may suffer, as often as it may.
-func (s *System) FaultSteps() (kinds []model.Kind) {
-	for kind, b := range s.budgets {
+func (s *System) FaultSteps() (all []model.Kind) {
+	if s.allUnused == 0 {
+		return nil
+	}
+	for kind, b := range &s.budgets {
 		for left := s.allUnused & b.mask; left > 0; left -= b.one {
-			kinds = append(kinds, model.Kind(kind))
+			all = append(all, model.Kind(kind))
 		}
 	}
-	return kinds
+	return all
 }
 
 // Spend accounts for a step, and reports whether it is within the budget.
