@@ -109,7 +109,7 @@ func (s *sequence) number(step int) string {
 	return fmt.Sprintf("%d.", step)
 }
 
-func (s *sequence) step(step timeline.Step) {
+func (s *sequence) step(step timeline.Row) {
 	name := s.Lanes[step.Lane].Name
 	if step.Deed != "" {
 		s.line("Note over %s: %s %s", name, s.number(step.Number), mermaidText(step.Deed))

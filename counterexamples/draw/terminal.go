@@ -137,7 +137,7 @@ func (g *grid) lanes(fill rune) []cell {
 	return row
 }
 
-func (g *grid) step(step timeline.Step) {
+func (g *grid) step(step timeline.Row) {
 	spans := g.Lanes[step.Lane].Spans
 	at, starts := slices.BinarySearchFunc(spans, step.Number,
 		func(s timeline.Span, row int) int { return s.From - row })

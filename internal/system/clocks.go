@@ -141,8 +141,8 @@ func (ch ClockChange) AppendKey(dst []byte) []byte {
 	return appendClockNames(appendClockNames(appendClockNames(dst, ch.ends), ch.stopped...), ch.started...)
 }
 
-// StartClocks returns those of the initial state, or nil if the protocol is not timed.
-func (s *System) StartClocks() *Clocks {
+// startClocks returns those of the initial state, or nil if the protocol is not timed.
+func (s *System) startClocks() *Clocks {
 	if !s.about.Timed {
 		return nil
 	}

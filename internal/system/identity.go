@@ -23,7 +23,7 @@ func (w *World) Renumbered() *World {
 	}
 	var inUse []int
 	c := w.Clone()
-	c.renumber(Collect(&inUse))
+	c.renumber(collect(&inUse))
 	c.renumber(Squeeze(inUse, slowest))
 	return c
 }

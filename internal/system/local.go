@@ -168,8 +168,8 @@ func (renumber Renumbering) of(value int) int {
 	return renumber(value)
 }
 
-// Collect is the renumbering that changes nothing and appends what it sees.
-func Collect(values *[]int) Renumbering {
+// collect is the renumbering that changes nothing and appends what it sees.
+func collect(values *[]int) Renumbering {
 	return func(value int) int {
 		*values = append(*values, value)
 		return value

@@ -33,11 +33,11 @@ type Span struct {
 	Fired, Running bool
 }
 
-// IsTimer reports whether the span is that of a timer.
-func (s Span) IsTimer() bool { return s.Timer.For != 0 }
+// isTimer reports whether the span is that of a timer.
+func (s Span) isTimer() bool { return s.Timer.For != 0 }
 
 func (s Span) String() string {
-	if s.IsTimer() {
+	if s.isTimer() {
 		return fmt.Sprintf("%v's timer %s (%v)", s.Node, s.Timer.Name, s.Timer.For)
 	}
 	return fmt.Sprintf("%s from %v to %v", s.Message.Text(), s.Message.From, s.Node)
@@ -62,7 +62,7 @@ func (t *Timeline) Add(w *World, step Step, outcome Outcome) {
 	t.running = slices.DeleteFunc(t.running, func(i int) bool {
 		span := &t.Spans[i]
 		span.End = t.steps
-		if !span.IsTimer() {
+		if !span.isTimer() {
 			consumed := outcome.Consumed.ID == span.Message.ID && step.Kind != model.Duplicate
 			span.Running = !consumed && w.links.holds(&span.Message.Message)
 		} else if span.Node == step.Node {
@@ -201,21 +201,10 @@ func (s Span) check(step int, began, now zone.Time) error {
 		reason = fmt.Sprintf("armed at %v, cannot fire before %v", began, earliest)
 	case !latest.Before(now):
 		return nil
-	case s.IsTimer():
+	case s.isTimer():
 		reason = fmt.Sprintf("armed at %v, must fire by %v", began, latest)
 	default:
 		reason = fmt.Sprintf("sent at %v, must arrive by %v", began, latest)
 	}
 	return &TimeError{step, fmt.Sprintf("it is at %v, but %v, %s", now, s, reason)}
-}
-
-// Outrun returns the timers of other nodes that were running when the given one fired,
-// soonest first by their durations. A lease is unsafe when one of them had to come first.
-func (t *Timeline) Outrun(fired Span, times []zone.Time) []Span {
-	others := slices.DeleteFunc(slices.Clone(t.Spans), func(s Span) bool {
-		return !s.IsTimer() || s.Node == fired.Node || s.Start >= fired.End || s.End < fired.End
-	})
-	due := func(s Span) zone.Time { return times[s.Start].Add(zone.Of(s.Timer.For)) }
-	slices.SortStableFunc(others, func(a, b Span) int { return due(a).Compare(due(b)) })
-	return others
 }

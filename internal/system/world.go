@@ -66,7 +66,7 @@ type Outcome struct {
 func (s *System) Start() *World {
 	size := len(s.nodes)
 	w := &World{
-		sys: s, stepper: s.NewStepper(), causality: s.newCausality(), firstClocks: s.StartClocks(),
+		sys: s, stepper: s.NewStepper(), causality: s.newCausality(), firstClocks: s.startClocks(),
 		locals: make([]Local, size), channels: make([][]Envelope, size*size), requested: make([]past, size),
 	}
 	w.stepper.batch, w.phases[model.Idle] = runBatch, model.SetOf(s.nodes...)

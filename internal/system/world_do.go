@@ -28,18 +28,8 @@ func (w *World) describe(c *Call, step *Step) {
 		prompter := w.Local(step.Peer)
 		c.Prompter = &prompter
 	case step.Kind == model.Join || step.Kind == model.Restart:
-		c.Down = w.sys.Fallen(w.Local)
+		c.Down = w.links.Down
 	}
-}
-
-// Fallen is the nodes that are down: they have crashed, left or yet to join.
-func (s *System) Fallen(local func(model.Node) Local) (fallen model.Set) {
-	for _, node := range s.nodes {
-		if l := local(node); l.Phase == model.Down {
-			fallen.Add(node)
-		}
-	}
-	return fallen
 }
 
 // Do takes an enabled step. Its only error is a [*Mistake], which leaves w as it was.

@@ -45,10 +45,10 @@ func (n *node) traffic(e effect) (t termination.Effect[formName]) {
 	return t
 }
 
-func (n *node) allSteps(yield func(termination.Step) bool) {
+func (n *node) allSteps(yield func(termination.Edge) bool) {
 	for from := range n.locals {
 		for _, e := range n.locals[from].edges {
-			if !yield(termination.Step{From: id(from) + 1, To: e.to + 1, Effect: e.effect}) {
+			if !yield(termination.Edge{From: id(from) + 1, To: e.to + 1, Effect: e.effect}) {
 				return
 			}
 		}

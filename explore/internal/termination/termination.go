@@ -17,11 +17,11 @@ type Node[M comparable] struct {
 	Locals  int
 	Effects map[intern.ID]Effect[M]
 	// Steps may include those whose effects are not listed. They are ignored.
-	Steps iter.Seq[Step]
+	Steps iter.Seq[Edge]
 }
 
-// A Step takes a node from one state to another.
-type Step struct{ From, To, Effect intern.ID }
+// An Edge is a step that takes a node from one state to another.
+type Edge struct{ From, To, Effect intern.ID }
 
 // An Effect is what some steps do to the network.
 type Effect[M comparable] struct {
@@ -74,7 +74,7 @@ func strikeUnsent[M comparable](nodes []Node[M]) {
 }
 
 func (n Node[M]) strikeAcyclic() {
-	var steps []Step
+	var steps []Edge
 	edges := make([][]intern.ID, n.Locals)
 	for step := range n.Steps {
 		if _, listed := n.Effects[step.Effect]; listed {

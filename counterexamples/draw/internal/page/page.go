@@ -43,7 +43,7 @@ func Write(w io.Writer, t *counterexamples.Trace, line *timeline.Timeline) error
 
 // A caption is a step's words, beside its row of the diagram.
 type caption struct {
-	timeline.Step
+	timeline.Row
 	Height float64
 }
 

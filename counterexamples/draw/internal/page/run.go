@@ -19,7 +19,7 @@ type run struct {
 	CycleStart int       `json:"cycleStart"`
 	Roles      []string  `json:"roles"`
 	Nodes      []state   `json:"nodes"`
-	Steps      []step    `json:"steps"`
+	Steps      []row     `json:"steps"`
 	Messages   []message `json:"messages"`
 }
 
@@ -31,7 +31,7 @@ type state struct {
 	Vars   []counterexamples.Variable `json:"vars"`
 }
 
-type step struct {
+type row struct {
 	Lane  int    `json:"lane"`
 	Text  string `json:"text"`
 	Time  string `json:"time,omitempty"`
@@ -53,7 +53,7 @@ type message struct {
 }
 
 func runOf(t *counterexamples.Trace, d *svg.Diagram) run {
-	r := run{Lanes: d.X, Tops: d.Tops, CycleStart: d.CycleStart, Steps: []step{}, Messages: []message{}}
+	r := run{Lanes: d.X, Tops: d.Tops, CycleStart: d.CycleStart, Steps: []row{}, Messages: []message{}}
 	kept := keptIn(t)
 	for i, node := range t.Nodes {
 		r.Nodes = append(r.Nodes, kept.stateOf(node))
@@ -61,7 +61,7 @@ func runOf(t *counterexamples.Trace, d *svg.Diagram) run {
 	}
 	for i, s := range d.Steps {
 		left, right := d.Extent(s)
-		r.Steps = append(r.Steps, step{
+		r.Steps = append(r.Steps, row{
 			Lane: s.Lane, Text: s.Text, Time: s.Time, Note: strings.Join(s.Actions, "; "),
 			After: kept.stateOf(t.Steps[i].After), Sent: s.Number, From: s.Lane, Left: left, Right: right,
 		})

@@ -147,7 +147,7 @@ func spanPen(span timeline.Span) pen {
 }
 
 // countdown draws a bracket from the step that armed a timer to the one in which it fires.
-func (d *Diagram) countdown(c *canvas, step timeline.Step) {
+func (d *Diagram) countdown(c *canvas, step timeline.Row) {
 	if step.Countdown == nil {
 		return
 	}

@@ -222,7 +222,7 @@ func (d *Diagram) placeRows() {
 }
 
 // Extent returns how far to the left and right a step's dot, tag and labels reach.
-func (d *Diagram) Extent(step timeline.Step) (left, right float64) {
+func (d *Diagram) Extent(step timeline.Row) (left, right float64) {
 	r, x := d.rows[step.Number-1], d.X[step.Lane]
 	left, right = x, x
 	reach := func(onLeft bool, width float64) {

@@ -63,7 +63,7 @@ func (d *Diagram) composeRows() {
 func (d *Diagram) isOnLeft(lane int) bool { return 2*lane < len(d.Lanes)-1 }
 
 // tag stands on the side away from the arrow that comes in, or else on the outer side.
-func (d *Diagram) tag(step timeline.Step) (tag label, onLeft bool) {
+func (d *Diagram) tag(step timeline.Row) (tag label, onLeft bool) {
 	tag, onLeft = label{text: step.Deed, color: ink}, d.isOnLeft(step.Lane)
 	for _, a := range d.Arrows[step.Number] {
 		if !a.InStep() {
@@ -84,7 +84,7 @@ func (d *Diagram) tag(step timeline.Step) (tag label, onLeft bool) {
 }
 
 // labels has the chosen variables and, if no caption says so, the rest of what a reader must not miss.
-func (d *Diagram) labels(step timeline.Step) (labels []label) {
+func (d *Diagram) labels(step timeline.Row) (labels []label) {
 	if !d.Captions && step.ToSelf != nil {
 		var topics []string
 		for _, text := range step.ToSelf {
@@ -122,7 +122,7 @@ func labelsWidth(labels []label) (width float64) {
 	return width
 }
 
-func notes(step timeline.Step) (notes []label) {
+func notes(step timeline.Row) (notes []label) {
 	for i, line := range words.Pack(slices.Concat(step.Actions, step.Changes), "; ", longestCaption) {
 		if i == mostNotes {
 			notes[i-1].text = words.Clip(notes[i-1].text+"; …", longestCaption)
@@ -136,7 +136,7 @@ func notes(step timeline.Step) (notes []label) {
 	return notes
 }
 
-func (d *Diagram) row(c *canvas, step timeline.Step) {
+func (d *Diagram) row(c *canvas, step timeline.Row) {
 	r, at := d.rows[step.Number-1], point{d.X[step.Lane], d.Y[step.Number]}
 	shade := d.shade(step.Number)
 	// The tag stands a little above the dot, clear of the arrows that leave it.
@@ -172,7 +172,7 @@ func (d *Diagram) row(c *canvas, step timeline.Step) {
 	}
 }
 
-func mark(c *canvas, at point, step timeline.Step, color string) {
+func mark(c *canvas, at point, step timeline.Row, color string) {
 	switch {
 	case step.Failed || step.Kind == model.Crash:
 		c.dot(at, 8, paper, paper)

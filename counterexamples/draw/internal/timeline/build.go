@@ -77,7 +77,7 @@ func spanOf(node counterexamples.NodeState, from int) Span {
 
 func (b *builder) take(taken counterexamples.Step, effect counterexamples.Effect) {
 	now, lane := len(b.Steps)+1, b.trace.Index(taken.Node)
-	step := Step{
+	step := Row{
 		Number: now, Lane: lane, Kind: taken.Event(), Text: printable.Line(taken.Text), Actions: effect.Actions,
 		Before: b.Lanes[lane].Last().Phase, Failed: taken.Failed, SteppedDown: taken.SteppedDown, GaveUp: taken.GaveUp,
 		Variables: b.chosen.changed(effect.Before, taken.After),
@@ -134,7 +134,7 @@ func (b *builder) extend(lane *Lane, next Span) model.Phase {
 	return next.Phase
 }
 
-func (b *builder) consume(step Step, id int) {
+func (b *builder) consume(step Row, id int) {
 	switch step.Kind {
 	case model.Drop:
 		b.finish(b.inFlight[id], Lost, step.Number)

@@ -16,7 +16,7 @@ type Timeline struct {
 	Explanation          []string
 	// Lanes has one for each node. Everything else names a node by its index here.
 	Lanes []Lane
-	Steps []Step
+	Steps []Row
 	// CycleStart is the first of the steps that repeat for ever, or 0.
 	CycleStart int
 	// Arrows lists, for each row from 0 to [Timeline.End], those that end there.
@@ -46,8 +46,8 @@ type Span struct {
 	From, To    int
 }
 
-// A Step is one row of a picture.
-type Step struct {
+// A Row is one step of a picture.
+type Row struct {
 	Number, Lane int
 	Kind         model.Kind
 	// Text is the step in the words of a report. Time is empty unless the trace is timed.
@@ -73,17 +73,17 @@ type Countdown struct {
 }
 
 // Note is all that the step did, in one line.
-func (s Step) Note() string {
+func (s Row) Note() string {
 	return strings.Join(slices.Concat(s.Actions, s.Changes, s.Variables), "; ")
 }
 
 // Enters reports whether the step takes its node into the critical section.
-func (s Step) Enters() bool {
+func (s Row) Enters() bool {
 	return (s.After == model.Critical || s.SteppedDown) && s.Before != model.Critical
 }
 
 // Turns words the changes of phase that the step's own name does not tell.
-func (s Step) Turns() (turns []string) {
+func (s Row) Turns() (turns []string) {
 	if s.Enters() {
 		turns = append(turns, "enters")
 	}

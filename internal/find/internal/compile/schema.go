@@ -39,7 +39,7 @@ func learnSchema(ctx context.Context, sys *system.System) (*schema, error) {
 		s := &schema{
 			sys: sys, vars: typeOf(vars, map[reflect.Type]*typ{}), body: typeOf(body, map[reflect.Type]*typ{}),
 			phase:    wordType(names(model.Idle, model.Down)...),
-			stepKind: wordType(names(model.Request, model.FalseAlarm)...),
+			stepKind: wordType(names(model.Request, slices.Max(system.Kinds()))...),
 			timer:    wordType(), messageKind: wordType(), allNodes: listOf(nodeType, false),
 		}
 		w, random := sys.Start(), rand.New(rand.NewPCG(1, 1))
