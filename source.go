@@ -17,5 +17,5 @@ import "embed"
 // Source has the library and a starter, which "dmxcheck new" copies into each module
 // that it makes. It is machinery too.
 //
-//go:embed go.mod go.sum cli counterexamples explore internal lock model properties protocols examples/starter
+//go:embed go.mod go.sum cli cmd/dmxcheck/*.go counterexamples explore internal lock model properties protocols examples/starter
 var Source embed.FS

@@ -11,9 +11,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"os/signal"
-	"path/filepath"
 	"syscall"
 
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -39,13 +36,7 @@ type App struct {
 
 // Main runs the command line of this process, and exits. A first Ctrl-C ends the
 // search with what is known, and a second one ends the process.
-func (a App) Main() {
-	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, restore)
-	// A reader that leaves early, as head does, must not change the exit status.
-	signal.Ignore(syscall.SIGPIPE)
-	os.Exit(a.run(ctx, shellWord(filepath.Base(os.Args[0])), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
-}
+func (a App) Main() { a.main() }
 
 // Run carries out one command line, given without the program's name, and returns
 // its exit status: 0 if nothing is violated, 1 if something is, 2 for bad usage or

@@ -20,6 +20,7 @@ func (s *session) commands() []command {
 		showCommand(),
 		replayCommand(),
 		stepCommand(),
+		playCommand(),
 		runCommand(),
 		replayLogCommand(),
 		historyCommand(),

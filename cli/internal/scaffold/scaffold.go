@@ -62,7 +62,7 @@ func contents(source fs.FS) (map[string]string, error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == "testdata":
+		case entry.IsDir() && (entry.Name() == "testdata" || name == "cmd"):
 			return fs.SkipDir
 		case entry.IsDir():
 			return nil

@@ -4,6 +4,7 @@ package limits
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -41,6 +42,9 @@ func (m *Meter) Reservation() int64 { return min(m.maxMemory, 1<<38) + 64<<20 }
 // Check returns the reason to stop, if there is one, given the bytes that are about
 // to be needed. It costs some tens of nanoseconds.
 func (m *Meter) Check(needed int64) error {
+	if runtime.GOARCH == "wasm" {
+		runtime.Gosched() // nothing preempts a goroutine there, so no timer would ever fire
+	}
 	if err := m.ctx.Err(); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-//go:build onheap || !(unix || windows)
+//go:build !wasm && (onheap || !(unix || windows))
 
 package offheap
 

@@ -1,0 +1,96 @@
+// The form that chooses a protocol and its settings.
+import { byId, element, fill } from "./dom.js";
+
+export const valueOf = (settings, name) => settings.findLast(([key]) => key === name)?.[1] ?? "";
+
+// withValue returns settings in which a flag has this value, or if that is empty, is not given.
+export function withValue(settings, name, value) {
+  const others = settings.filter(([key]) => key !== name);
+  return value === "" ? others : [...others, [name, String(value)]];
+}
+
+function select(name, value, choices, onchange) {
+  const known = choices.some(([choice]) => choice === value);
+  const options = (known ? choices : [...choices, [value, value]]).map(([choice, label]) =>
+    element("option", { value: choice, selected: choice === value }, label));
+  return element("select", { name, onchange: ({ target }) => onchange(target.value) }, options);
+}
+
+const input = (name, value, properties, onchange) =>
+  element("input", { name, value, ...properties, onchange: ({ target }) => onchange(target.value.trim()) });
+
+const labelled = (label, control, title = "") => element("label", { title }, element("span", {}, label), control);
+
+const row = (...controls) => element("div", { className: "row" }, controls.flat());
+
+// unfolded has the groups that are open, which a new form must not close.
+const unfolded = new Set();
+
+function group(summary, inUse, ...controls) {
+  const ontoggle = ({ target }) => (target.open ? unfolded.add(summary) : unfolded.delete(summary));
+  const count = inUse > 0 && element("span", { className: "count" }, `${inUse} set`);
+  return element("details", { open: unfolded.has(summary), ontoggle }, element("summary", {}, summary, count), ...controls);
+}
+
+// showSetup calls change with new settings, and choosePuzzle with an index or null.
+export function showSetup(catalog, { settings, puzzle }, change, choosePuzzle) {
+  const get = (name) => valueOf(settings, name);
+  const set = (name) => (value) => change(withValue(settings, name, value));
+  const inUse = (names) => names.filter(get).length;
+  const text = (name, placeholder) => input(name, get(name), { placeholder }, set(name));
+  const protocol = catalog.protocols.find((p) => p.name === get("proto")) ?? catalog.protocols[0];
+  const faults = protocol.faults.map((fault) => fault.name);
+  const offered = ["proto", "opt", "n", "rounds", "net", "requesters", "props", "find", "delay", "drift", "pause", ...faults];
+  const others = settings.filter(([name]) => !offered.includes(name));
+  const focused = byId("setup").contains(document.activeElement) && document.activeElement.name;
+
+  fill("setup",
+    catalog.puzzles && labelled("Quiz", select("puzzle", String(puzzle ?? ""),
+      [["", "none: free play"], ...catalog.puzzles.map((p, i) => [String(i), `${p.quiz} ${p.reading}`])],
+      (value) => choosePuzzle(value === "" ? null : Number(value)))),
+    labelled("Protocol", select("proto", protocol.name, catalog.protocols.map((p) => [p.name, p.name]),
+      (name) => change(withValue([["proto", name]], "n", get("n"))))),
+    element("p", { className: "help" }, protocol.idea),
+    row(
+      labelled("Nodes", input("n", get("n") || "3", { type: "number", min: 1, max: 100 }, set("n"))),
+      labelled("Rounds", text("rounds", "any"), "How often each node may request: 2, or 2,1, or inf"),
+      labelled("Requesters", text("requesters", "all"), "Such as 1,2")),
+    labelled("Network", select("net", get("net") === protocol.network ? "" : get("net"),
+      ["fifo", "unordered", "causal"].map((net) => (net === protocol.network ? ["", `${net} (as it needs)`] : [net, net])),
+      set("net"))),
+    protocol.options && options(protocol, settings, change),
+    group("Faults", inUse(faults), row(protocol.faults.map(({ name, help }) =>
+      labelled(name, input(name, get(name) || "0", { type: "number", min: 0, max: 15 },
+        (value) => set(name)(value === "0" ? "" : value)), help)))),
+    protocol.timed && group("Timing", inUse(["delay", "drift", "pause"]), row(
+      labelled("delay", text("delay", "inf"), "The longest that a message takes, such as 2s"),
+      labelled("drift", text("drift", "0"), "How fast or slow a timer may run, such as 1%"),
+      labelled("pause", text("pause", "0"), "How late a timer may be, such as 4s"))),
+    group("Question", inUse(["props", "find"]),
+      labelled("Property", select("props", get("props"),
+        [["", "all the usual ones"], ...(protocol.properties ?? []).map((p) => [p.name, p.name])],
+        (value) => change(withValue(withValue(settings, "find", ""), "props", value)))),
+      labelled("Or: can this ever be true?", input("find", get("find"), { placeholder: "len(P1.inbox) > 2" },
+        (value) => change(withValue(withValue(settings, "props", ""), "find", value))))),
+    others.length > 0 && element("p", { className: "help" }, "Also ", others.map(([name, value]) => `-${name}=${value} `)),
+  );
+  if (focused) byId("setup").elements[focused]?.focus();
+}
+
+function options(protocol, settings, change) {
+  const given = (name) => ([key, value]) => key === "opt" && value.startsWith(name + "=");
+  const controls = protocol.options.map((option) => {
+    const preset = option.default || option.choices?.[0] || "";
+    const value = settings.findLast(given(option.name))?.[1].slice(option.name.length + 1);
+    const set = (next) => {
+      const rest = settings.filter((setting) => !given(option.name)(setting));
+      change(next === "" || next === preset ? rest : [...rest, ["opt", `${option.name}=${next}`]]);
+    };
+    const name = "opt-" + option.name;
+    const control = option.choices
+      ? select(name, value ?? preset, option.choices.map((choice) => [choice, choice]), set)
+      : input(name, value ?? "", { placeholder: preset || "default" }, set);
+    return [labelled(option.name, control), element("p", { className: "help" }, option.help)];
+  });
+  return group("Variants", settings.filter(([key]) => key === "opt").length, ...controls);
+}
