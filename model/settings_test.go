@@ -49,11 +49,11 @@ func TestNetworkText(t *testing.T) {
 func TestSettingsSayAllThatIsAssumed(t *testing.T) {
 	for want, settings := range map[string]model.Settings{
 		"N=2, 1 round, fifo network, no faults": {
-Nodes: 2, Requesters: []model.Node{1, 2}, Rounds: model.Rounds{1}, Network: model.FIFO,
-},
+			Nodes: 2, Requesters: []model.Node{1, 2}, Rounds: model.Rounds{1}, Network: model.FIFO,
+		},
 		"N=2, requesters P2 P1, 2,inf rounds, causal network, no faults, no prompts": {
 			Nodes: 2, Requesters: []model.Node{2, 1}, Rounds: model.Rounds{2, model.Unbounded},
-Network: model.Causal, NoPrompts: true,
+			Network: model.Causal, NoPrompts: true,
 		},
 		"N=3, unordered network, up to 1 crash and 2 lost messages (only nodes that never requested crash)": {
 			Nodes: 3, Network: model.Unordered, Faults: model.Faults{Crashes: 1, Drops: 2}, CrashIdleOnly: true,

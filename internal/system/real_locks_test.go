@@ -68,7 +68,8 @@ func TestATimelineChecksTimes(t *testing.T) {
 	s := start(t, p, model.Settings{Nodes: 2, Timing: model.Timing{Delay: 2 * time.Second}})
 	timeline := s.System().NewTimeline()
 	for _, step := range []system.Step{
-		{Kind: model.Request, Node: 1}, {Kind: model.Deliver, Node: 2, Peer: 1}, {Kind: model.Timer, Node: 1, Timer: "t"},
+		{Kind: model.Request, Node: 1}, {Kind: model.Deliver, Node: 2, Peer: 1},
+		{Kind: model.Timer, Node: 1, Timer: "t"},
 	} {
 		outcome, _ := s.Do(step)
 		timeline.Add(s.World, step, outcome)
@@ -187,7 +188,8 @@ func TestWhatMakesNoSenseIsRefused(t *testing.T) {
 		"starvation":                {about: model.About{Promises: []string{"starvaton"}}},
 	} {
 		c.settings.Nodes = 2
-		if _, err := system.New(system.Of(puppet{about: c.about}), c.settings); !strings.Contains(fmt.Sprint(err), want) {
+		_, err := system.New(system.Of(puppet{about: c.about}), c.settings)
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

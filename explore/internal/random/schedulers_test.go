@@ -90,7 +90,7 @@ func TestSchedulerTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	update := os.Getenv("DMXCHECK_UPDATE") != ""
+	update, changed := os.Getenv("DMXCHECK_UPDATE") != "", false
 	for _, b := range knownBugs() {
 		start := fmt.Sprintf("| `%s` | %s |", b.name, b.property)
 		row := regexp.MustCompile("(?m)^" + regexp.QuoteMeta(start) + ".*")
@@ -106,11 +106,12 @@ func TestSchedulerTable(t *testing.T) {
 			measured += fmt.Sprintf(" %d |", b.runsPerViolation(t, schedulers, 100))
 		}
 		text = row.ReplaceAllLiteral(text, []byte(measured))
+		changed = changed || measured != documented
 		if !update && measured != documented {
 			t.Errorf("the table has\n%s\nbut the schedulers give\n%s", documented, measured)
 		}
 	}
-	if update {
+	if update && changed {
 		if err := os.WriteFile(page, text, 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -26,9 +26,8 @@ type age struct{ now, earliest, latest time.Duration }
 
 type ages map[clock]age
 
-// started returns the ages after a node's step, given those before. The sends are
-// already in w.
-func (before ages) started(w *system.World, node model.Node, armed []system.Timer) ages {
+// started returns the ages after a node's step, which w has taken.
+func (a ages) started(w *system.World, node model.Node, armed []system.Timer) ages {
 	if !w.System().About().Timed {
 		return nil
 	}
@@ -36,7 +35,7 @@ func (before ages) started(w *system.World, node model.Node, armed []system.Time
 	for _, to := range w.System().Nodes() {
 		for _, timer := range w.Local(to).Timers {
 			c := clock{node: to, timer: timer.Name}
-			old, running := before[c]
+			old, running := a[c]
 			switch {
 			case timer.For == 0:
 			case running && (to != node || !slices.Contains(armed, timer)):
@@ -48,7 +47,7 @@ func (before ages) started(w *system.World, node model.Node, armed []system.Time
 		for _, from := range w.System().Nodes() {
 			for _, e := range w.Channel(from, to) {
 				if c := (clock{message: e.ID}); !e.IsNotice() && timing.Delay != model.Forever {
-					after[c] = age{now: before[c].now, latest: timing.Delay}
+					after[c] = age{now: a[c].now, latest: timing.Delay}
 				}
 			}
 		}
