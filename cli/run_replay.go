@@ -43,6 +43,9 @@ func (s *session) replayLog(files []string, out string) (status, error) {
 		}
 	}
 	p, err := s.protocol(log.Header.Protocol)
+	if err == nil {
+		p = p.WithoutOptions()
+	}
 	for _, name := range slices.Sorted(maps.Keys(log.Header.Options)) {
 		if err == nil {
 			p, err = p.WithOption(name, log.Header.Options[name])

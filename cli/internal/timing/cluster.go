@@ -143,8 +143,8 @@ func (p *process) close() {
 	_ = p.command.Wait()
 }
 
-// Serve is a worker's process. It returns when its input ends, so it never outlives the
-// process that measures.
+// Serve is a worker's process. It returns when either stream is closed, so it never
+// outlives the process that measures.
 func Serve(input io.Reader, output io.Writer, systemOf func(protocol string) (*system.System, error)) error {
 	orders, replies := gob.NewDecoder(input), gob.NewEncoder(output)
 	var a assignment
@@ -165,8 +165,8 @@ func Serve(input io.Reader, output io.Writer, systemOf func(protocol string) (*s
 		if err != nil {
 			r.Refusal = err.Error()
 		}
-		if err := replies.Encode(r); err != nil {
-			return err
+		if replies.Encode(r) != nil {
+			return nil
 		}
 	}
 }
