@@ -198,9 +198,9 @@ func (r *replay) stepOf(l *line) (system.Step, error) {
 	case model.Deliver.String():
 		step.Kind, step.Peer = model.Deliver, l.Peer
 		possible = true
-		if m := w.Channel(l.Peer, l.Node)[0]; m.IsNotice() || m.Text() != l.Message {
+		if m := w.Channel(l.Peer, l.Node)[0]; m.IsNotice() || textOf(m.Message) != l.Message {
 			return step, l.errorf("%v handles %s from %v, but by the model that message is %s; %s",
-				l.Node, l.Message, l.Peer, m.Text(), otherCode)
+				l.Node, l.Message, l.Peer, textOf(m.Message), otherCode)
 		}
 	case model.Suspect.String():
 		step.Kind, step.Peer = model.FalseAlarm, l.Peer

@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -88,7 +89,7 @@ func (w *Writer) Write(sys *system.System, e Entry) {
 		l.Header = &Header{formatVersion, sys.About().Name, sys.Protocol().ChangedOptions(), sys.Settings().Nodes}
 	}
 	if e.Event == model.Deliver.String() {
-		l.Message = system.Message{Body: e.body}.Text()
+		l.Message = textOf(system.Message{Body: e.body})
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -103,3 +104,6 @@ func (w *Writer) Err() error {
 	defer w.mu.Unlock()
 	return w.err
 }
+
+// textOf escapes the bytes that JSON would change.
+func textOf(m system.Message) string { return printable.Line(m.Text()) }
