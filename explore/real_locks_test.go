@@ -72,6 +72,32 @@ var extended = trap{model.About{Timed: true, Helpers: 1}, func(owner *model.Set,
 	}
 }}
 
+// handedOver has P1 hold the lock for 10 s, and tells P2, which takes it after the given
+// time. Until P2's answer arrives, which sends nothing and touches no timer, P1 prolongs
+// its hold once. Either order of the two leaves P1 with the same variables and timers.
+func handedOver(after time.Duration) trap {
+	return trap{model.About{Timed: true}, func(heard *model.Set, e trapEvent, out trapEffects) {
+		switch {
+		case e.Kind == model.Request && out.Self() == 1:
+			out.Enter()
+			out.ArmFor("hold", 10*time.Second)
+			out.ArmFor("prolong", time.Second)
+			out.Send(2, "NEXT")
+		case e.Msg == "NEXT":
+			out.ArmFor("turn", after)
+			out.Send(1, "NOTED")
+		case e.Msg == "NOTED":
+			heard.Add(e.From)
+		case e.Timer == "prolong" && heard.Len() == 0:
+			out.ArmFor("hold", 10*time.Second)
+		case e.Timer == "hold" && out.Phase() == model.Critical:
+			out.StepDown()
+		case e.Timer == "turn" && out.Phase() == model.Waiting:
+			out.Enter()
+		}
+	}}
+}
+
 // counting has a server that lets in so many nodes, and turns the others away. The
 // flaw, if any, runs first and may take the event over.
 func counting(about model.About, most int, flaw func(e trapEvent, out trapEffects) bool) trap {
@@ -206,6 +232,10 @@ func TestWhatAShortcutCouldOverlook(t *testing.T) {
 			with(claimAndWait, delay(time.Second), partition), with(claimAndWait, delay(time.Second), duplicate)},
 		"a step that changes only the time": {"mutex",
 			with(extended, delay(4*time.Second)), with(extended, delay(4*time.Second-1))},
+		"a quiet message that changes when a timer fires": {"mutex",
+			with(handedOver(11*time.Second), Nodes(2)), with(handedOver(11*time.Second+1), Nodes(2))},
+		"a quiet message that starts a timer late": {"mutex",
+			with(extended, Nodes(2)), with(extended, Nodes(2), delay(time.Second))},
 		"one holder too many": {"mutex",
 			with(counting(model.About{Permits: 3}, 4, nil), Nodes(4)),
 			with(counting(model.About{Permits: 3}, 3, nil), Nodes(4))},
