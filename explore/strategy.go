@@ -119,7 +119,7 @@ func (p *prover) nearest(q engine.Query) (engine.Outcome, error) {
 	if len(q.Goals) == 0 {
 		return engine.Outcome{}, nil
 	}
-	q.Workers = p.workers
+	q.Workers, q.Exact = p.workers, !p.mayReduce(p.sys)
 	o, err := p.search("looking for the shortest violation of", trackingFor(q.Goals), (*engine.Engine).Nearest, q)
 	for _, goal := range q.Goals {
 		run := o.Found[goal.Name]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/reduce"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
@@ -25,7 +26,8 @@ type script struct {
 }
 
 func (s script) About() model.About {
-	return model.About{Helpers: s.helpers, Network: model.FIFO, Cancellable: true}
+	timed := strings.Contains(s.lines, "arm 2s")
+	return model.About{Helpers: s.helpers, Network: model.FIFO, Cancellable: true, Timed: timed}
 }
 
 func (s script) Init(out model.Effects[string]) string { return s.react("a", "init", out) }
@@ -55,7 +57,11 @@ func (s script) react(state, event string, out model.Effects[string]) string {
 		case "become":
 			state = object
 		case "arm":
-			out.Arm(object)
+			if d, err := time.ParseDuration(object); err == nil {
+				out.ArmFor(object, d)
+			} else {
+				out.Arm(object)
+			}
 		case "cancel":
 			out.Cancel(object)
 		case "enter":
@@ -151,6 +157,11 @@ var neededClauses = map[string]needed{
 	"e is inside for an instant in both orders": {
 		clause: reduce.SameInstant, settings: model.Settings{Nodes: 2}, property: properties.Mutex,
 		lines: "S2 a init: T P2\nP2 a T: become b\nP2 a request: enter, stepdown\nP2 b request: giveup",
+	},
+	"e starts the same timers afresh": {
+		clause: reduce.SameClocks,
+		lines: "S2 a init: T S1\nS1 a init: arm 3s, arm 4s, arm 2s\nS1 a T: become b\nS1 a 2s: arm 3s\n" +
+			"S1 a 3s: cancel 4s\nS1 b 3s: cancel 4s\nS1 a 4s: JAM P1\nS1 b 4s: JAM P1",
 	},
 	"a cancel may precede t": {
 		clause: reduce.KeepCancels, settings: model.Settings{Nodes: 2, Faults: model.Faults{Cancels: 1}},

@@ -65,6 +65,8 @@ type Query struct {
 	Workers int
 	// Paths asks for the runs that meet goals. They are the same every time.
 	Paths bool
+	// Exact forbids [Engine.Nearest] to prove by hulls.
+	Exact bool
 	// Budget, unless 0, ends the search once it has visited more states.
 	Budget int64
 	// Within, unless 0, is the number of steps that the search should cover, and lets
@@ -179,12 +181,19 @@ func sumUp(s *search.Search, visit func(found map[string]*Finding)) Outcome {
 			o.Found[hit.Goal] = nil
 		}
 	}
-	o.States, o.Entered = s.States(), s.Entered()
+	o.States, o.Entered = s.States()-s.Repeats(), s.Entered()
 	return o
 }
 
 // Nearest searches breadth first until it has met every goal, and keeps paths.
 func (e *Engine) Nearest(q Query) Outcome {
+	if e.catalog.Timed {
+		return e.nearestInTime(q)
+	}
+	return e.exactNearest(q)
+}
+
+func (e *Engine) exactNearest(q Query) Outcome {
 	return untilPreserved(func() Outcome {
 		plan := e.fullPlan(q)
 		plan.InTurns, plan.Parents = true, true

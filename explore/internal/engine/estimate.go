@@ -14,7 +14,11 @@ import (
 // soon as a sample of its states shows that the reduction would keep at most one in leastGain.
 // That is well past breaking even, because samples swing by a factor of two, and the
 // sweep's work is lost.
-const leastGain = 12
+// Under time a sweep has no sleep sets either, and its cost is in the zones.
+const (
+	leastGain      = 12
+	leastTimedGain = 2
+)
 
 var errReductionPays = errors.New("the reduction pays")
 
@@ -39,7 +43,7 @@ func (r *reducedSearch) trySweep() {
 	}
 	o := untilPreserved(func() Outcome {
 		est := &estimator{reduced: r, next: max(1, int64(e.Thresholds.Estimate/2))}
-		plan := e.fullPlan(q)
+		plan := withHulls(e.fullPlan(q))
 		plan.Sample = est.observe
 		return conduct(plan, func(s *search.Search, _ map[string]*Finding) {
 			est.sweep = s
@@ -47,6 +51,7 @@ func (r *reducedSearch) trySweep() {
 		})
 	})
 	if len(o.Found) > 0 || !errors.Is(o.Stopped, errReductionPays) && !errors.Is(o.Stopped, limits.ErrMemory) {
+		o.Reduced = e.catalog.Timed
 		r.swept = &o
 		r.Stop(errSwept)
 	}
@@ -64,7 +69,11 @@ func (est *estimator) observe(state []id, states int64) {
 	if states < est.next {
 		return
 	}
-	if len(est.sample) >= leastGain*est.reduced.reduction.Kept(e.full, est.sample) {
+	gain := leastGain
+	if e.catalog.Timed {
+		gain = leastTimedGain
+	}
+	if len(est.sample) >= gain*est.reduced.reduction.Kept(e.full, est.sample) {
 		est.sweep.Stop(errReductionPays)
 	}
 	est.sample, est.next = est.sample[:0], 2*est.next

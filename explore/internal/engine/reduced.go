@@ -28,42 +28,17 @@ func Preserved(sys *system.System) properties.Aspects {
 // [catalog.LooseStamps]. It turns into a Sweep if that looks to be quicker.
 func (e *Engine) Reduced(q Query) Outcome {
 	if e.catalog.Timed {
-		return e.byHulls(q)
+		return e.proveByHulls(q)
 	}
-	o := untilPreserved(func() Outcome { return e.reduced(q, func(*search.Search, *space.Space) {}) })
+	o := e.absorbing(q)
 	if q.Paths && errors.Is(o.Stopped, limits.ErrMemory) { // a sweep may have met the goal, and can forget
 		return e.Sweep(q)
 	}
 	return o
 }
 
-// preservedByHulls is all that a search can rule out if it sees every run, and more.
-const preservedByHulls = properties.Holders | properties.Deadlocks | properties.Cycles |
-	properties.States | properties.Steps
-
-// byHulls keeps one zone for each state, which holds all that it is reached with. That can
-// prove, but what it finds may not be real, so then the exact search decides.
-func (e *Engine) byHulls(q Query) Outcome {
-	if q.Paths {
-		return e.Sweep(q)
-	}
-	plan := e.fullPlan(q)
-	plan.InTurns, plan.Zones = true, e.full.Hulls()
-	var repeats int64
-	o := conduct(plan, func(s *search.Search, _ map[string]*Finding) {
-		if e.sys.Unbounded() {
-			s.BreadthFirst(0)
-		} else {
-			s.Sweep(search.Sweep{})
-		}
-		repeats = s.Repeats()
-	})
-	if len(o.Found) > 0 || errors.As(o.Stopped, new(*limits.GrowthError)) {
-		return e.Sweep(q)
-	}
-	o.States -= repeats
-	o.Reduced = true
-	return o
+func (e *Engine) absorbing(q Query) Outcome {
+	return untilPreserved(func() Outcome { return e.reduced(q, func(*search.Search, *space.Space) {}) })
 }
 
 // A reducedSearch absorbs quiet deliveries, and relies on each until its proof fails.
@@ -85,7 +60,11 @@ func (e *Engine) reduced(q Query, inspect func(*search.Search, *space.Space)) Ou
 	read.Locals = read.Locals.Union(read.Inboxes)
 	read.Phases = read.Phases.Union(read.Locals)
 	read.FarFromSteps = true
-	if read.Locals.Len() == len(e.sys.Nodes()) {
+	switch {
+	case read.Locals.Len() < len(e.sys.Nodes()):
+	case e.catalog.Timed:
+		return e.sweepHulls(q)
+	default:
 		return e.Sweep(q)
 	}
 	if q.Paths {
@@ -99,7 +78,7 @@ func (e *Engine) reduced(q Query, inspect func(*search.Search, *space.Space)) Ou
 	}
 	defer r.space.Free()
 
-	plan := e.plan(r.space, q, read)
+	plan := withHulls(e.plan(r.space, q, read))
 	plan.Parents = true // even without paths, so that finding a run again takes no more memory
 	o := conduct(plan, func(s *search.Search, found map[string]*Finding) {
 		r.Search = s

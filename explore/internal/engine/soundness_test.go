@@ -193,8 +193,11 @@ func TestTimedSearchesAgreeWithTicks(t *testing.T) {
 		}
 		e := open(t, sys, small)
 		defer e.Close()
+		if rapid.IntRange(0, 3).Draw(t, "estimates") < 3 {
+			e.Thresholds.Estimate = DefaultThresholds.Estimate
+		}
 		for _, name := range []string{properties.Mutex, properties.Deadlock} {
-			q := Query{Goals: goal(t, sys, name), Workers: 3}
+			q := Query{Goals: goal(t, sys, name), Workers: 3, Allowance: 300}
 			length := want.Nearest(q.Goals[0])
 			nearest, fast := e.Nearest(q), e.Reduced(q)
 			if nearest.Complete != (length < 0) || fast.Complete != (length < 0) {
@@ -204,7 +207,12 @@ func TestTimedSearchesAgreeWithTicks(t *testing.T) {
 				t.Fatalf("%s: %+v, want %d steps", name, nearest.Found[name], length)
 			}
 			compared.count("violated", length >= 0)
-			compared.count("by fewer hulls", fast.Reduced && fast.States < nearest.States)
+			exact := e.exactNearest(q)
+			if exact.Complete != (length < 0) || length >= 0 && len(exact.Found[name].Steps) != length {
+				t.Fatalf("%s: %+v with exact zones, but the nearest violation is at %d", name, exact, length)
+			}
+			compared.count("fewer hulls than zones", nearest.Reduced && nearest.States < exact.States)
+			compared.count("absorbed", fast.Complete && fast.States < nearest.States)
 		}
 		starves, goals := want.ShortestLasso() >= 0, goal(t, sys, properties.Starvation)
 		o := e.Lasso(Query{Goals: goals, Workers: 3}, 0)
@@ -216,5 +224,7 @@ func TestTimedSearchesAgreeWithTicks(t *testing.T) {
 		compared.count("lasso", starves)
 		compared.count("cycles but no lasso", !starves && !e.Acyclic())
 	})
-	compared.require(t, tally{"violated": 20, "by fewer hulls": 10, "lasso": 3, "cycles but no lasso": 3})
+	compared.require(t, tally{
+		"violated": 20, "fewer hulls than zones": 10, "absorbed": 3, "lasso": 3, "cycles but no lasso": 3,
+	})
 }

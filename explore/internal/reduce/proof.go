@@ -62,6 +62,7 @@ const (
 	ExitFirst                           // an exit may come before t
 	StaysActive                         // t does not make its node idle
 	SameInstant                         // e enters and steps down in both orders or in neither
+	SameClocks                          // e starts the same timers afresh in both orders
 	KeepCancels                         // t does not enter if the request may be cancelled
 )
 
@@ -97,7 +98,7 @@ func (p *proof) quiet(t ID) bool {
 	if before.Phase != after.Phase && (p.keepPhase || after.Phase == model.Idle && p.needs(StaysActive)) {
 		return false
 	}
-	return slices.Equal(before.Timers, after.Timers) || !p.needs(SameTimers)
+	return slices.Equal(before.Timers, after.Timers) && p.effectOf(step).ClockChange == 0 || !p.needs(SameTimers)
 }
 
 // absorbOne relies on the first delivery that it may, and returns what that leaves, or zeros.
@@ -248,6 +249,7 @@ func (p *proof) swap(t, e catalog.LocalStep) (first, then ID, ok bool) {
 	switch {
 	case p.needs(SameFailure) && (early.Flags|late.Flags)&catalog.Fails != 0,
 		p.needs(SameSends) && early.Posts != late.Posts,
+		p.needs(SameClocks) && early.ClockChange != late.ClockChange,
 		p.needs(SameInstant) && (early.Flags^late.Flags)&catalog.Instant != 0:
 		return 0, 0, false
 	}

@@ -29,7 +29,8 @@ func Applies(sys *system.System) bool {
 	settings := sys.Settings()
 	faults := settings.Faults
 	mayVanishOrRepeat := faults.Drops+faults.Duplicates+faults.Partitions > 0
-	return settings.Network != model.Causal && !mayVanishOrRepeat && !sys.Renumbers() && !sys.About().Timed &&
+	messagesHaveClocks := sys.About().Timed && settings.Timing.Delay != model.Forever
+	return settings.Network != model.Causal && !mayVanishOrRepeat && !messagesHaveClocks && !sys.Renumbers() &&
 		len(properties.Bounds(sys.Protocol())) == 0
 }
 

@@ -47,6 +47,8 @@ type Plan struct {
 	Zones store.Zones
 	// Target, unless nil, is a state to look for, under the name [TargetGoal].
 	Target []ID
+	// Within, unless nil, has the only states to visit, with their zones left at 0.
+	Within *store.Set
 	// Sample, unless nil, is shown a new state now and then, and how many there are.
 	Sample func(state []ID, states int64)
 }

@@ -1,6 +1,10 @@
 package search
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dmxcheck/dmxcheck/explore/internal/store"
+)
 
 // TargetGoal is the goal of a search for [Plan.Target]. No property has this name.
 const TargetGoal = ""
@@ -23,13 +27,45 @@ func (w *worker) towardsTarget(from ID, state []ID) bool {
 // WayBack lists copies of states, from a given one back to one that no earlier state of
 // the visited set leads to. It needs no parents, and takes one pass over the set.
 func (s *Search) WayBack(number ID) [][]ID {
-	set := s.main.set
-	way := [][]ID{slices.Clone(set.State(number))}
+	way := [][]ID{slices.Clone(s.main.set.State(number))}
+	isNext := func(successor []ID) bool { return slices.Equal(successor, way[len(way)-1]) }
+	s.backwards(number, isNext, func(state []ID) { way = append(way, slices.Clone(state)) })
+	return way
+}
+
+// Ancestors adds a state to a set, and the earlier ones that lead to it through later
+// ones, all with their zones left at 0.
+func (s *Search) Ancestors(number ID, ancestors *store.Set) {
+	writer, batch := ancestors.NewWriter(1), store.NewBatch(s.plan.Space.Width)
+	add := func(state []ID) {
+		pushUntimed(batch, state)
+		writer.Insert(batch)
+	}
+	add(s.main.set.State(number))
+	s.backwards(number, func(successor []ID) bool { return hasUntimed(ancestors, batch, successor) }, add)
+}
+
+func pushUntimed(batch *store.Batch, state []ID) {
+	batch.Clear()
+	store.Copy(batch.Next(), state)
+	batch.Next()[len(state)-1] = 0
+	batch.Push(store.Origin{})
+}
+
+func hasUntimed(set *store.Set, probe *store.Batch, state []ID) bool {
+	pushUntimed(probe, state)
+	set.FindAtRest(probe)
+	return probe.Numbers()[0] != 0
+}
+
+// backwards goes through the states below a number, and calls found with each that has
+// a successor which is wanted.
+func (s *Search) backwards(number ID, wanted func(successor []ID) bool, found func(state []ID)) {
 	x := s.plan.Space.NewExpander(s.plan.Goals.NewJudge())
 	leads := false
 	x.ShowAll = true
 	x.Keep = func(_ ID, successor []ID) bool {
-		leads = leads || slices.Equal(successor, way[len(way)-1])
+		leads = leads || wanted(successor)
 		return false
 	}
 	for number--; number > 0; number-- {
@@ -37,10 +73,9 @@ func (s *Search) WayBack(number ID) [][]ID {
 			s.plan.Meter.Require(0)
 		}
 		leads = false
-		x.Expand(number, set.State(number), 0)
+		x.Expand(number, s.main.set.State(number), 0)
 		if leads {
-			way = append(way, slices.Clone(set.State(number)))
+			found(s.main.set.State(number))
 		}
 	}
-	return way
 }

@@ -35,6 +35,11 @@ func (s *Search) newWorker() *worker {
 	if s.plan.Target != nil {
 		w.expander.ShowAll, w.expander.Keep = true, w.towardsTarget
 	}
+	if within := s.plan.Within; within != nil {
+		probe := store.NewBatch(s.plan.Space.Width)
+		w.expander.ShowAll = true
+		w.expander.Keep = func(_ ID, state []ID) bool { return hasUntimed(within, probe, state) }
+	}
 	return w
 }
 
