@@ -17,6 +17,7 @@ func (s *session) commands() []command {
 		quizCommand(),
 		claimsCommand(),
 		costsCommand(),
+		marginsCommand(),
 		showCommand(),
 		replayCommand(),
 		stepCommand(),

@@ -15,7 +15,8 @@ const (
 // detector. At each beat a node sends PING to its successor, and links past it if the
 // last PING has no PONG yet. That is safe only if a round trip is shorter than a beat.
 //
-// A node that is told that it was DROPPED stays out, and gives up its requests.
+// A node that is told that it was DROPPED stays out, and gives up its requests. So
+// with slow messages nobody may be served, and the ring promises only mutex.
 type HeartbeatRing struct {
 	Beat time.Duration `opt:"beat" default:"2s" help:"the time between heartbeats"`
 }
@@ -32,7 +33,7 @@ type HeartbeatRingState struct {
 func (HeartbeatRing) About() model.About {
 	return model.About{
 		Idea:    "ft-ring with real heartbeats: link past a successor that misses one",
-		Network: model.FIFO, Timed: true, Promises: exclusionAndProgress,
+		Network: model.FIFO, Timed: true, Promises: []string{"mutex"},
 	}
 }
 

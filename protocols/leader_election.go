@@ -185,14 +185,16 @@ func (l LeaderElection) Rules() []model.Rule[LeaderElectionState, LeaderElection
 		Within: func(v view) bool { return v.Vars(server).Renewals <= most },
 	}, {
 		Name: "calls",
-		Says: "no node has more than 3 calls and answers in flight",
+		Says: "no node has more than 2 calls under way",
 		Within: func(v view) bool {
 			var inFlight [model.MaxNodes + 1]int
 			for _, call := range v.InFlight(server) {
-				inFlight[call.From]++
+				if call.Msg.Kind != release {
+					inFlight[call.From]++
+				}
 			}
 			for node := range v.Nodes().Minus(model.SetOf(server)).All() {
-				if inFlight[node]+len(v.InFlight(node)) > 3 {
+				if inFlight[node]+len(v.InFlight(node)) > 2 {
 					return false
 				}
 			}

@@ -96,7 +96,7 @@ func (Lease) WaitsFor(LeaseState, model.Node, int) string { return needsGrant }
 
 // WaitsFor implements [model.Explainer].
 func (TimedLease) WaitsFor(TimedLeaseState, model.Node, int) string {
-	return "has no answer to its ACQUIRE, and never asks again"
+	return "has no answer to its ACQUIRE"
 }
 
 // WaitsFor implements [model.Explainer].

@@ -94,7 +94,8 @@ var votingClaims = []cli.Claim{
 			holds("-proto voting-rescind -n 5 -rounds 1 -requesters 1,2 -props fifo -prompts=false"))),
 	claim("voting", "Majority voting keeps working with N/2-1 nodes down.",
 		when("with RESCIND, if only nodes crash that never requested",
-			holds("-proto voting-rescind -n 4 -rounds 1 -requesters 1,2 -crashes 1 -crash-when idle -props mutex,deadlock")),
+			holds("-proto voting-rescind -n 4 -rounds 1 -requesters 1,2 -crashes 1 -crash-when idle "+
+				"-props mutex,deadlock")),
 		when("with RESCIND, if a node may die holding votes",
 			holds("-proto voting-rescind -n 4 -rounds 1 -requesters 1,2 -crashes 1 -props deadlock")),
 		when("without RESCIND, even if only nodes crash that never requested",
