@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/explore"
-	"github.com/dmxcheck/dmxcheck/internal/question"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
@@ -19,7 +20,10 @@ func checkCommand() command {
   2  bad usage or input, or a mistake in the protocol's code
   3  nothing is violated so far, but a limit or Ctrl-C stopped the search`,
 		define: func(s *session, flags *flag.FlagSet) action {
-			c := &check{session: s, question: s.questionFlags(flags), mode: newModeFlags(flags), limits: limitFlags(flags), out: outFlag(flags)}
+			c := &check{
+				session: s, question: s.questionFlags(flags), mode: newModeFlags(flags),
+				limits: limitFlags(flags), out: outFlag(flags),
+			}
 			flags.BoolVar(&c.json, "json", false, "print one JSON object, and nothing else")
 			flags.BoolVar(&c.verbose, "v", false, "also count how often each kind of step and message is taken")
 			flags.BoolVar(&c.version, "version", false, "print the release")
@@ -31,40 +35,44 @@ func checkCommand() command {
 // questionFlags say what to search for, and in what.
 type questionFlags struct {
 	*settingsFlags
-	properties []string
-	reduce     bool
-	find       string
-	// doubts are those of [find.Add], once the search is planned.
-	doubts []string
+	*expressionFlags
+	properties     []string
+	reduce, bounds bool
 }
 
 func (s *session) questionFlags(flags *flag.FlagSet) *questionFlags {
-	q := &questionFlags{settingsFlags: s.settingsFlags(flags, "any number, or as many as a small effort proves")}
-	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check "+
+	q := &questionFlags{
+		settingsFlags:   s.settingsFlags(flags, "any number, or as many as a small effort proves"),
+		expressionFlags: newExpressionFlags(flags),
+	}
+	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check, such as mutex or bounded-wait=2 "+
 		"(default: those of mutex,deadlock,starvation,fifo that the protocol promises, and its invariants)")
-	textFlag(flags, &q.find, "find", "instead of properties, ask whether `EXPR` can ever be true, as in 'P1.phase == \"idle\" && len(P1.inbox) > 1'")
 	flags.BoolVar(&q.reduce, "reduce", true, "-reduce=false visits every state, even those that cannot change a verdict")
+	flags.BoolVar(&q.bounds, "bounds", true, "-bounds=false searches beyond the protocol's own bounds")
 	return q
 }
 
 // plan returns the search that answers the question.
 func (q *questionFlags) plan() (system.Protocol, []explore.Option, error) {
 	p, settings, err := q.resolve()
-	if err == nil && q.find != "" {
-		p, err = q.addFind(p, settings)
+	if err := cmp.Or(err, q.check(q.flags)); err != nil {
+		return p, nil, err
 	}
+	if !q.bounds {
+		p = p.WithoutBounds()
+	}
+	sys, chosen, err := q.pose(q.session, p, settings, q.properties)
 	if err != nil {
 		return p, nil, err
 	}
-	options := []explore.Option{explore.Settings(settings), explore.Properties(q.properties...)}
+	options := []explore.Option{explore.Settings(settings)}
+	if q.properties != nil || !q.IsZero() {
+		options = append(options, explore.Properties(properties.Names(chosen)...))
+	}
 	if !q.reduce {
 		options = append(options, explore.Unreduced())
 	}
-	_, chosen, err := question.Resolve(p, options...)
-	if err == nil {
-		err = q.checkPrompts(chosen)
-	}
-	return p, options, err
+	return sys.Protocol(), options, q.checkPrompts(chosen)
 }
 
 // A check is the main command.
@@ -89,7 +97,8 @@ func (c *check) run([]string) (status, error) {
 	if err != nil {
 		return 0, err
 	}
-	if options = slices.Concat(options, how, c.limits.options()); c.verbose {
+	options = slices.Concat(options, how, c.limits.options())
+	if c.verbose {
 		options = append(options, explore.CountSteps())
 	}
 	ctx, cancel := within(c.ctx, c.limits.timeout)
@@ -101,7 +110,7 @@ func (c *check) run([]string) (status, error) {
 		return 0, err
 	}
 
-	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report), find: c.question.find}
+	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report), expressions: c.question.Expressions}
 	c.question.warnOfSlips(report)
 	if c.json {
 		c.writeJSON(found.asJSON())
@@ -117,8 +126,8 @@ type findings struct {
 	interrupted bool
 	// saved has the path of each property's trace, unless it could not be written.
 	saved map[string]string
-	// find is the expression of -find, if that was the question.
-	find string
+	// expressions are those of the question, if it was one's own.
+	expressions system.Expressions
 }
 
 func (f findings) status() status {
@@ -137,10 +146,9 @@ func (c *check) saveAll(report *explore.Report) map[string]string {
 	var failure error
 	for _, r := range report.Results {
 		if r.Trace != nil {
-			var err error
-			if saved[r.Property], err = save(r.Trace, *c.out); err != nil {
-				failure = err
-			}
+			path, err := save(r.Trace, *c.out)
+			saved[r.Property] = path
+			failure = cmp.Or(err, failure)
 		}
 	}
 	if failure != nil {
@@ -156,7 +164,7 @@ func (c *check) showMistake(mistake *explore.MistakeError) error {
 		c.complain(err)
 	}
 	if c.json {
-		c.writeJSON(mistakeJSON{Results: []resultJSON{}, Mistake: mistake.Error(), traceJSON: traceAsJSON(mistake.Trace, path)})
+		c.writeJSON(mistakeJSON{[]resultJSON{}, mistake.Error(), traceAsJSON(mistake.Trace, path)})
 	} else {
 		c.writeTrace(mistake.Trace, path)
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
-	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
@@ -20,16 +19,19 @@ func replayCommand() command {
 		name: "replay", operands: "FILE", summary: "run a saved or typed trace again, and print or draw it",
 		details: `FILE is a saved trace, or steps typed one a line in the words of a report; - is standard input.
 Typed steps take their settings from the flags. A saved trace brings its own, of which -proto,
--opt, -net, -delay, -drift, -pause and -props can be changed, to try a fix.
+-opt, -net, -delay, -drift, -pause and -props can be changed, to try a fix. With -find or -whenever,
+the run is held against that question instead of the properties.
 
 Exit status, in every format:
   0  every step was taken, and nothing is violated; or -show was given
-  1  the run violates a property
+  1  the run violates a property, or does what -find describes
   2  bad input, or the steps could not be taken: a saved trace is then shown as it was saved`,
 		define: func(s *session, flags *flag.FlagSet) action {
 			r := &replay{settings: s.settingsFlags(flags, "1"), destination: s.destinationFlags(flags)}
 			propsFlag(flags, &r.properties,
 				"the `NAMES` of the properties to judge (default: the trace's own, and those checked by default)")
+			r.asked = newExpressionFlags(flags)
+			flags.BoolVar(&r.json, "json", false, "print the verdicts on the run as one JSON object, and nothing else")
 			flags.BoolVar(&r.showOnly, "show", false, "show a saved trace as it was saved, without running it")
 			return r.run
 		},
@@ -38,12 +40,13 @@ Exit status, in every format:
 
 type replay struct {
 	*destination
-	settings *settingsFlags
-	showOnly bool
+	settings       *settingsFlags
+	asked          *expressionFlags
+	showOnly, json bool
 }
 
 func (r *replay) run(operands []string) (status, error) {
-	if err := r.settle(operands[0]); err != nil {
+	if err := cmp.Or(r.asked.check(r.flags), r.checkJSON(), r.settle(operands[0])); err != nil {
 		return 0, err
 	}
 	trace, script, err := r.readRun(operands[0])
@@ -56,13 +59,20 @@ func (r *replay) run(operands []string) (status, error) {
 	return r.typed(script)
 }
 
+func (r *replay) checkJSON() error {
+	if !r.json {
+		return nil
+	}
+	return refuse(r.flags, "with -json, which prints the verdicts and not the trace", "format", "o", "show")
+}
+
 func (r *replay) typed(script tracing.Script) (status, error) {
 	p, settings, err := r.settings.resolve()
 	err = cmp.Or(refuse(r.flags, "on typed steps, which have to be run", "show"), err)
 	if err != nil {
 		return 0, err
 	}
-	sys, judged, err := question.Resolve(p, explore.Settings(settings), explore.Properties(r.properties...))
+	sys, judged, err := r.asked.pose(r.session, p, settings, r.properties)
 	if err != nil {
 		return 0, err
 	}
@@ -70,11 +80,13 @@ func (r *replay) typed(script tracing.Script) (status, error) {
 	if err != nil {
 		return 0, err
 	}
-	rerun := rerun{Outcome: outcome, judged: judged}
+	rerun := rerun{Outcome: outcome, judged: judged, asked: r.asked}
 	if rerun.Stuck == nil {
 		return r.present(rerun, p)
 	}
-	if r.forPeople() && r.file == "" && len(rerun.Run.Steps) > 0 {
+	if r.json {
+		r.writeJSON(rerun.asJSON())
+	} else if r.forPeople() && r.file == "" && len(rerun.Run.Steps) > 0 {
 		err = r.writeRerun(r.stdout, rerun)
 	}
 	return 0, cmp.Or(err, rerun.Stuck)
@@ -82,6 +94,7 @@ func (r *replay) typed(script tracing.Script) (status, error) {
 
 func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
 	changeable := []string{"proto", "opt", "net", "delay", "drift", "pause", "props"}
+	changeable = append(changeable, expressionNames...)
 	if err := r.settings.refuseAllBut(changeable...); err != nil {
 		return 0, err
 	}
@@ -108,6 +121,9 @@ func (r *replay) saved(trace *counterexamples.Trace) (status, error) {
 		if obstacle == nil {
 			return r.present(rerun, p)
 		}
+	}
+	if r.json {
+		return 0, obstacle
 	}
 	const shown = "shown as it was saved, not re-run"
 	err := r.deliver(func(to *output) error { return r.write(to, trace, known) })
@@ -168,13 +184,18 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 	if given(r.flags, "pause") != "" {
 		timing.Pause = asked.Pause
 	}
+	if !r.asked.IsZero() {
+		// The run is held against another question than the one that it was saved for.
+		trace.Property, trace.Find = "", ""
+		trace.Whenever = ""
+	}
 	sys, err := tracing.SystemOf(r.ctx, trace, p)
 	if err != nil {
 		return rerun{}, err
 	}
 	judged, err := tracing.Judges(trace, sys.Protocol())
-	if r.properties != nil {
-		judged, err = properties.Select(sys.Protocol(), r.properties...)
+	if r.properties != nil || !r.asked.IsZero() {
+		sys, judged, err = r.asked.pose(r.session, sys.Protocol(), sys.Settings(), r.properties)
 	}
 	if err != nil {
 		return rerun{}, err
@@ -191,13 +212,16 @@ func (r *replay) rerun(saved *counterexamples.Trace, p system.Protocol) (rerun, 
 	if len(outcome.Violations) == 0 {
 		err = outcome.Stuck
 	}
-	return rerun{outcome, judged, trace}, err
+	return rerun{outcome, judged, trace, r.asked}, err
 }
 
 // present writes a rerun in the chosen format, and says how it went.
 func (r *replay) present(rerun rerun, p system.Protocol) (status, error) {
 	err := r.deliver(func(to *output) error {
 		switch {
+		case r.json:
+			r.writeJSON(rerun.asJSON())
+			return nil
 		case r.forPeople():
 			return r.writeRerun(to, rerun)
 		case *r.format == goFormat && rerun.saved != nil: // a test of the bug, even if it has been fixed
@@ -212,8 +236,10 @@ func (r *replay) present(rerun rerun, p system.Protocol) (status, error) {
 	if mistake != nil && rerun.property() != counterexamples.Mistake {
 		return 0, &explore.MistakeError{Trace: mistake}
 	}
-	for _, line := range rerun.verdict() {
-		r.remark(line)
+	if !r.json {
+		for _, line := range rerun.verdict() {
+			r.remark(line)
+		}
 	}
 	if len(rerun.Violations) > 0 {
 		return exitViolated, nil

@@ -13,19 +13,27 @@ import (
 // The names in these types are promises to scripts.
 
 type reportJSON struct {
-	Version    string            `json:"version"`
-	Protocol   string            `json:"protocol"`
-	Options    map[string]string `json:"options,omitempty"`
-	Settings   settingsJSON      `json:"settings"`
-	Random     *sampleJSON       `json:"random,omitempty"`
-	Bounds     []string          `json:"bounds,omitempty"`
-	Find       string            `json:"find,omitempty"`
-	Warnings   []string          `json:"warnings"`
-	Unpromised []string          `json:"unpromised,omitempty"`
-	Untried    []string          `json:"untried"`
-	Empty      bool              `json:"empty_proof,omitempty"`
-	Results    []resultJSON      `json:"results"`
-	Coverage   *coverageJSON     `json:"coverage,omitempty"`
+	Version       string            `json:"version"`
+	Protocol      string            `json:"protocol"`
+	Options       map[string]string `json:"options,omitempty"`
+	Settings      settingsJSON      `json:"settings"`
+	Random        *sampleJSON       `json:"random,omitempty"`
+	Bounds        []string          `json:"bounds,omitempty"`
+	IgnoresBounds bool              `json:"ignores_bounds,omitempty"`
+	expressionsJSON
+	Warnings   []string      `json:"warnings"`
+	Unpromised []string      `json:"unpromised,omitempty"`
+	Untried    []string      `json:"untried"`
+	Empty      bool          `json:"empty_proof,omitempty"`
+	Results    []resultJSON  `json:"results"`
+	Coverage   *coverageJSON `json:"coverage,omitempty"`
+}
+
+type expressionsJSON struct {
+	Find       string   `json:"find,omitempty"`
+	Then       []string `json:"then,omitempty"`
+	Whenever   string   `json:"whenever,omitempty"`
+	Eventually string   `json:"eventually,omitempty"`
 }
 
 // settingsJSON leaves out the rounds if the search chose them.
@@ -74,7 +82,8 @@ func (f findings) asJSON() reportJSON {
 	report := reportJSON{
 		Version: version.Number, Protocol: f.Protocol, Options: f.Options,
 		Settings: settingsJSON{f.Settings, f.Settings.Rounds}, Random: (*sampleJSON)(f.Sample),
-		Bounds: f.Bounds, Find: f.find, Warnings: append([]string{}, f.Warnings...),
+		Bounds: f.Bounds, IgnoresBounds: f.IgnoresBounds, expressionsJSON: expressionsJSON(f.expressions),
+		Warnings:   append([]string{}, f.Warnings...),
 		Unpromised: f.Unpromised, Untried: f.Untried, Empty: f.Empty(),
 	}
 	if c := f.Coverage; c != nil {

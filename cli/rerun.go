@@ -42,6 +42,7 @@ type rerun struct {
 	*tracing.Outcome
 	judged []properties.Property
 	saved  *counterexamples.Trace
+	asked  *expressionFlags
 }
 
 // property is the one that the trace was saved for, if any.
@@ -74,6 +75,22 @@ func (r rerun) shown() *counterexamples.Trace {
 	return r.Run
 }
 
+// warnings are the doubts about a question that the run has not dispelled.
+func (r rerun) warnings() []string {
+	if r.violation(find.Property) != nil {
+		return nil
+	}
+	return r.asked.doubts
+}
+
+// answer holds the run against the question of -find.
+func (r rerun) answer() string {
+	if t := r.violation(find.Property); t != nil {
+		return fmt.Sprintf("It does what -find describes, by step %d.", len(t.Steps))
+	}
+	return "It does not do what -find describes, which proves nothing about other runs."
+}
+
 func (r rerun) verdict() (lines []string) {
 	var violated, kept []string
 	for _, p := range r.judged {
@@ -103,6 +120,9 @@ func (r rerun) verdict() (lines []string) {
 	default:
 		sentences = append(sentences, "Re-run with today's code: it now runs clean.")
 	}
+	if r.asked.Find != "" {
+		sentences = append(sentences, r.answer())
+	}
 	if violated != nil {
 		sentences = append(sentences, "It violates "+english.WordSeries(violated, "and")+".")
 	}
@@ -118,6 +138,9 @@ func (r rerun) verdict() (lines []string) {
 		sentences = append(sentences, "The durations or the timing have changed, so the times are new.")
 	}
 	lines = []string{strings.Join(sentences, " ")}
+	for _, warning := range r.warnings() {
+		lines = append(lines, "warning: "+warning)
+	}
 	if r.Stuck != nil {
 		cause := r.Stuck.Error()
 		if step, ok := errors.AsType[*tracing.StepError](r.Stuck); ok {

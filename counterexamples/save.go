@@ -63,7 +63,8 @@ func (t *Trace) mayReplace(path string) (bool, error) {
 func (t *Trace) identity() []byte {
 	same := Trace{
 		Protocol: t.Protocol, Package: t.Package, Options: t.Options, Settings: t.Settings,
-		Bounds: t.Bounds, Property: t.Property, Find: t.Find,
+		Bounds: t.Bounds, IgnoresBounds: t.IgnoresBounds, Property: t.Property,
+		Find: t.Find, Then: t.Then, Whenever: t.Whenever, Eventually: t.Eventually,
 	}
 	if t.ByHand {
 		same.Cycle = t.Cycle
@@ -85,7 +86,7 @@ func (t *Trace) fileName() string {
 	spelled := strings.Join(words, "-")
 	name := unsafeInName.ReplaceAllString(strings.ToLower(spelled), "-")
 	name = strings.Trim(name[:min(len(name), longest)], "-")
-	if name != spelled || t.Find != "" || t.ByHand || len(t.Bounds) > 0 {
+	if name != spelled || t.Find != "" || t.Whenever != "" || t.ByHand || len(t.Bounds) > 0 || t.IgnoresBounds {
 		name += fmt.Sprintf("-%.4x", sha256.Sum256(t.identity()))
 	}
 	return name

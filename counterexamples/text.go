@@ -57,7 +57,9 @@ func (t *Trace) Heading() string {
 	case t.Property == Mistake:
 		return "a mistake in the protocol's code, reached in " + length
 	case t.Find != "":
-		return "found in " + length + ": " + printable.Line(t.Find)
+		return "found in " + length + ": " + printable.Line(strings.Join(append([]string{t.Find}, t.Then...), ", then "))
+	case t.Whenever != "":
+		return "refuted in " + length + ": " + printable.Line("whenever "+t.Whenever+", eventually "+t.Eventually)
 	}
 	return printable.Line(t.Property) + " violated in " + length
 }
@@ -69,6 +71,9 @@ func (t *Trace) Assumptions() string {
 		names = append(names, name+"="+t.Options[name])
 	}
 	line := strings.Join(names, " ") + ", " + t.Settings.String()
+	if t.IgnoresBounds {
+		line += ", without its own bounds"
+	}
 	if len(t.Bounds) > 0 {
 		line += ", within " + english.WordSeries(t.Bounds, "and")
 	}

@@ -29,12 +29,18 @@ type Trace struct {
 	Permits int `json:"permits,omitempty"`
 	// Bounds names the rules that the run had to stay within.
 	Bounds []string `json:"bounds,omitempty"`
+	// IgnoresBounds is whether the protocol's own bounds were left out.
+	IgnoresBounds bool `json:"ignores_bounds,omitempty"`
 	// Property is the one violated. It is empty for a run that is only a run.
 	Property string `json:"property,omitempty"`
 	// Checking, in a [Mistake], is the protocol's rule that was being checked, if any.
 	Checking string `json:"checking,omitempty"`
 	// Find is the expression of -find, if that is what was being checked.
 	Find string `json:"find,omitempty"`
+	// Then, Whenever and Eventually are those of the flags with these names.
+	Then       []string `json:"then,omitempty"`
+	Whenever   string   `json:"whenever,omitempty"`
+	Eventually string   `json:"eventually,omitempty"`
 	// Says is what would be true if the property held.
 	Says string `json:"says,omitempty"`
 	// Shortest is true only if no shorter trace violates the property.

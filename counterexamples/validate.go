@@ -11,6 +11,11 @@ import (
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
+// withoutCycles are the values of [Trace.Property] that no lasso has. A rule may be about liveness.
+var withoutCycles = []string{
+	"", Mistake, properties.Mutex, properties.Deadlock, properties.FIFO, properties.Linearizable,
+}
+
 // standIn takes the place of a trace's protocol, so that settings are judged by
 // the same rules with or without its code.
 type standIn struct {
@@ -40,8 +45,8 @@ func (t *Trace) validate() error {
 		return errors.New("it has no explanation")
 	case t.Cycle < 0 || t.Cycle > len(t.Steps):
 		return fmt.Errorf("it has a cycle of %d steps, among %d", t.Cycle, len(t.Steps))
-	case t.Cycle > 0 && t.Property != properties.Starvation:
-		return errors.New("it has a cycle, but is not about starvation")
+	case t.Cycle > 0 && (t.Find != "" || slices.Contains(withoutCycles, t.Property)):
+		return errors.New("it has a cycle, but is not about starvation or other liveness")
 	}
 	helpers := min(max(len(t.Nodes)-t.Settings.Nodes, 0), model.MaxHelpers)
 	sys, err := system.New(system.Of(standIn{helpers, t.Timed}), t.Settings)

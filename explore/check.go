@@ -55,8 +55,8 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 		return nil, err
 	}
 	for i, property := range chosen {
-		if property.Rule != nil {
-			report.Results[i].find = property.Rule.Find
+		if property.Rule != nil && property.Rule.Find != "" {
+			report.Results[i].find = property.Rule.Expressions.String()
 		}
 	}
 	return report, nil
@@ -66,10 +66,11 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 func newReport(sys *system.System) *Report {
 	p := sys.Protocol()
 	report := &Report{
-		Protocol: sys.About().Name,
-		Options:  p.ChangedOptions(),
-		Settings: sys.Settings(),
-		Warnings: sys.Warnings(),
+		Protocol:      sys.About().Name,
+		Options:       p.ChangedOptions(),
+		Settings:      sys.Settings(),
+		Warnings:      sys.Warnings(),
+		IgnoresBounds: p.IgnoresBounds(),
 	}
 	for _, bound := range properties.Bounds(p) {
 		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))

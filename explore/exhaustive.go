@@ -20,6 +20,7 @@ type exhaustive struct {
 	groups []*group
 	// pairProofs are those for the whole check, the strongest first.
 	pairProofs []*pairProof
+	impurity   atomic.Pointer[impurity]
 	// leastStates is about the fewest that a complete search can have.
 	leastStates func() int64
 	// running is the group that progress reports are about.
@@ -136,7 +137,10 @@ func (x *exhaustive) takeTurns(ctx context.Context, stage stage) error {
 			Resumed: func() { x.running.Store(g) },
 		}
 	}
-	return turns.Take(ctx, jobs)
+	if err := turns.Take(ctx, jobs); err != nil {
+		return err
+	}
+	return x.checkPurity(ctx)
 }
 
 func (g *group) glance(ctx context.Context) (err error) {

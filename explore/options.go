@@ -61,7 +61,7 @@ func Timing(t model.Timing) Option { return func(p *plan) { p.Settings.Timing = 
 // fifo that the protocol promises, its invariants, and all that [Rules] adds.
 func Properties(names ...string) Option { return func(p *plan) { p.Properties = names } }
 
-// Rules adds invariants, scenarios and bounds to those of the protocol.
+// Rules adds properties and bounds to those of the protocol.
 func Rules[S, M any](rules ...model.Rule[S, M]) Option {
 	return func(p *plan) {
 		for _, rule := range rules {
@@ -69,6 +69,10 @@ func Rules[S, M any](rules ...model.Rule[S, M]) Option {
 		}
 	}
 }
+
+// IgnoreBounds searches beyond the protocol's own bounds, behind which a bug could hide.
+// Those that [Rules] adds still apply.
+func IgnoreBounds() Option { return func(p *plan) { p.IgnoreBounds = true } }
 
 // Workers sets how many cores to use. The default is all. No verdict or trace
 // depends on it.

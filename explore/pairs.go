@@ -23,9 +23,9 @@ const (
 	firstPairBudget = 1 << 15
 	// roundsPairBudget is what it gets for each number of rounds beyond the first.
 	roundsPairBudget = 1 << 16
-	// unboundedPairBudget is the most that it gets for any number of requests, in a
-	// large system for which one round is already proved.
-	unboundedPairBudget = 1 << 20
+	// unboundedPairBudget is what it gets for any number of requests, in a small system
+	// for which one round is already proved.
+	unboundedPairBudget = 1 << 17
 	// One unit of budget costs as much as about ten states, and there may be two
 	// proofs under way. At this rate they add less than a fifth to a search.
 	statesPerPairUnit = 128
@@ -143,6 +143,29 @@ func (proof *pairProof) advance(ctx context.Context, g *group, budget int64) {
 	if err != nil || !errors.Is(outcome.Stopped, limits.ErrBudget) {
 		proof.prover = nil
 	}
+	if mistake, ok := errors.AsType[*system.Mistake](outcome.Stopped); ok {
+		g.impurity.CompareAndSwap(nil, &impurity{proof.sys, proof.goals[0], mistake})
+	}
+}
+
+// An impurity is a step that a proof by pairs has found to depend on more than its arguments.
+type impurity struct {
+	sys     *system.System
+	goal    properties.Property
+	mistake *system.Mistake
+}
+
+// checkPurity fails if there is an impurity, with the way to it if a search finds that.
+func (x *exhaustive) checkPurity(ctx context.Context) error {
+	found := x.impurity.Load()
+	if found == nil {
+		return nil
+	}
+	g := &group{exhaustive: x}
+	if _, err := g.judge(ctx, found.sys, []properties.Property{found.goal}, roundsBudget); err != nil {
+		return err
+	}
+	return found.mistake
 }
 
 // proves reports whether the proof gets a goal proved within a budget. What another
@@ -229,6 +252,9 @@ func (r *rival) Err() error {
 	}
 	if r.proved.Load() {
 		return errProvedByPairs
+	}
+	if found := r.prover.group.impurity.Load(); found != nil && found.sys != r.prover.sys {
+		return found.mistake
 	}
 	return r.Context.Err()
 }

@@ -84,6 +84,9 @@ func (p *prover) use(tracking catalog.Tracking) (err error) {
 		p.tracking = tracking
 		if err == nil {
 			p.engine.Thresholds = cmp.Or(p.thresholds, engine.DefaultThresholds)
+			if observer := p.findings[0].goal.Observer; observer != nil {
+				p.engine.Observe(observer)
+			}
 		}
 	}
 	return err

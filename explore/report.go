@@ -26,8 +26,10 @@ type Report struct {
 	// Settings are what was assumed. Their Rounds are empty if the search chose them.
 	Settings model.Settings
 	// Bounds name the rules that kept the search within limits.
-	Bounds   []string
-	Warnings []string
+	Bounds []string
+	// IgnoresBounds is set by [IgnoreBounds].
+	IgnoresBounds bool
+	Warnings      []string
 	// Results has one entry for each property, in the order asked for.
 	Results []Result
 	// Unpromised names the properties that were left out because the protocol does not promise them.

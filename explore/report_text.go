@@ -44,7 +44,9 @@ func (r *Report) WriteText(w io.Writer) error {
 
 // Assumptions says, in a line or a few, what no verdict goes beyond.
 func (r *Report) Assumptions() string {
-	assumed := counterexamples.Trace{Protocol: r.Protocol, Options: r.Options, Settings: r.Settings}
+	assumed := counterexamples.Trace{
+		Protocol: r.Protocol, Options: r.Options, Settings: r.Settings, IgnoresBounds: r.IgnoresBounds,
+	}
 	lines := assumed.Assumptions()
 	if s := r.Sample; s != nil {
 		lines += fmt.Sprintf("\nrandom search: seed %d, %s runs", s.Seed, humanize.Comma(s.Runs))

@@ -157,10 +157,15 @@ func roundsUsed(t *counterexamples.Trace) int {
 
 // proveAndDeepen proves one round, and then more while they fit in their budget.
 func (g *group) proveAndDeepen(ctx context.Context) error {
+	// A system that took more than a glance can afford more for a stronger proof.
+	budget := int64(unboundedPairBudget)
+	if len(g.goals(func(f finding) bool { return f.Verdict == "" })) > 0 {
+		budget = min(max(4*g.leastStates(), 4*unboundedPairBudget), 8*unboundedPairBudget)
+	}
 	if err := g.prove(ctx); err != nil {
 		return err
 	}
-	g.tryUnboundedPairs(ctx, min(max(4*g.leastStates(), firstPairBudget), unboundedPairBudget))
+	g.tryUnboundedPairs(ctx, budget)
 	for rounds := 2; rounds <= deepestRounds; rounds++ {
 		if err := g.deepen(ctx, rounds); err != nil {
 			return err

@@ -50,6 +50,10 @@ func (p *plan) divide(sys *system.System, chosen []properties.Property) [][]prop
 	groups := prose.Group(chosen, func(a, b properties.Property) bool {
 		// What a rule reads limits the reduction, so it would slow the others down.
 		bothOrNeitherRules := (a.Rule == nil) == (b.Rule == nil)
+		// An observer adds to the states, so it has searches of its own.
+		if a.Observer != b.Observer {
+			return false
+		}
 		return p.routeOf(sys, a) == p.routeOf(sys, b) && needsBound(a) == needsBound(b) && bothOrNeitherRules
 	})
 	slices.SortStableFunc(groups, func(a, b []properties.Property) int {
@@ -203,10 +207,14 @@ func (p *prover) starvedByDeadlock(goal properties.Property, run engine.Finding)
 		if err != nil || o.Found[goal.Name] != nil {
 			return err
 		}
-		run.Shortest = o.Complete
+		run.Shortest = o.Complete && knowsShortestLassos(goal)
 	}
 	return p.violated(goal, run)
 }
+
+// knowsShortestLassos is false for a goal with an observer, whose cycles start only once
+// it expects something. A shorter lasso may come to that during its first lap.
+func knowsShortestLassos(goal properties.Property) bool { return goal.Observer == nil }
 
 // atMost lowers the budget for a better trace if the proofs have a budget too.
 func (p *prover) atMost(states int64) int64 {
@@ -225,6 +233,7 @@ func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (eng
 	switch run, met := o.Found[goal.Name]; {
 	case err != nil:
 	case run != nil:
+		run.Shortest = run.Shortest && knowsShortestLassos(goal)
 		err = p.violated(goal, *run)
 	case met: // a limit came before the way to the cycle was found
 		r := p.stoppedBy(o.Stopped)

@@ -1,7 +1,8 @@
 package model
 
-// A Rule is an invariant, a scenario or a bound. Exactly one of its functions is
-// set. Like a step, that function must depend on nothing but its argument.
+// A Rule is a property of one's own, or a bound. It sets exactly one of Always, Never,
+// NeverInOrder, Whenever with Eventually, and Within. Like a step, each function must
+// depend on nothing but its argument.
 type Rule[S, M any] struct {
 	// Name selects the rule, as "mutex" does a built-in property.
 	Name string
@@ -14,6 +15,13 @@ type Rule[S, M any] struct {
 	// Never makes the rule a scenario: it is violated by a step for which this
 	// is true. A protocol's own scenarios are checked only when named.
 	Never func(Transition[S, M]) bool
+	// NeverInOrder is a scenario of up to 32 steps: it is violated by a run in which
+	// each of these is true of a step, each at a later step than the one before.
+	NeverInOrder []func(Transition[S, M]) bool
+	// Whenever and Eventually ask that on every fair run, each step for which the first
+	// is true is followed, at that step or a later one, by one for which the second is.
+	// Such rules are checked by default.
+	Whenever, Eventually func(Transition[S, M]) bool
 	// Within makes the rule a bound: a state for which this is false is neither
 	// counted, judged nor followed. Every verdict then names the bound.
 	Within func(View[S, M]) bool

@@ -16,3 +16,7 @@ const (
 	// Linearizable judges a whole run, so only a random search or a replay can check it.
 	Linearizable = properties.Linearizable
 )
+
+// BoundedWait names the property that no request is overtaken more than so many times:
+// while it waits, at most that many requests that were made after it are granted.
+func BoundedWait(times int) string { return properties.BoundedWait(times) }

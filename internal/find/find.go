@@ -32,28 +32,37 @@ const maxLength = 4000
 // about parts of the expression that may be false by a slip, such as a word that the
 // protocol never uses: they are worth showing if nothing is found.
 func Add(ctx context.Context, sys *system.System, expression string) (with *system.System, doubts []string, err error) {
-	if len(expression) > maxLength {
-		return nil, nil, fmt.Errorf("the expression is longer than the limit of %d bytes", maxLength)
-	}
-	tree, err := parser.Parse(expression)
-	if syntax, ok := errors.AsType[*file.Error](err); ok {
-		return nil, nil, reworded(syntax)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	condition, err := compile.Compile(ctx, sys, tree.Node)
+	rule, doubts, err := compileRule(ctx, sys, expression)
 	if err != nil {
 		return nil, nil, err
 	}
+	with, err = system.New(sys.Protocol().WithRules(rule), sys.Settings())
+	return with, doubts, err
+}
+
+func compileRule(ctx context.Context, sys *system.System, expression string) (none system.Rule, _ []string, _ error) {
+	if len(expression) > maxLength {
+		return none, nil, fmt.Errorf("the expression is longer than the limit of %d bytes", maxLength)
+	}
+	tree, err := parser.Parse(expression)
+	if syntax, ok := errors.AsType[*file.Error](err); ok {
+		return none, nil, reworded(syntax)
+	} else if err != nil {
+		return none, nil, err
+	}
+	condition, err := compile.Compile(ctx, sys, tree.Node)
+	if err != nil {
+		return none, nil, err
+	}
 	rule := system.Rule{
-		Name: Property, Says: "this is never true: " + expression, Find: expression, Role: system.Invariant,
-		Broken: condition.Test, NeedsBound: condition.NeedsBound, ReadsClocks: condition.ReadsClocks,
+		Name: Property, Says: "this is never true: " + expression, Role: system.Invariant,
+		Expressions: system.Expressions{Find: expression},
+		Broken:      condition.Test, NeedsBound: condition.NeedsBound, ReadsClocks: condition.ReadsClocks,
 	}
 	if condition.ReadsStep {
 		rule.Role = system.Scenario
 	}
-	with, err = system.New(sys.Protocol().WithRules(rule), sys.Settings())
-	return with, condition.Doubts, err
+	return rule, condition.Doubts, nil
 }
 
 func reworded(syntax *file.Error) error {

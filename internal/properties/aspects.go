@@ -10,7 +10,7 @@ const (
 	Holders Aspects = 1 << iota
 	// Deadlocks is the states in which a node waits and nothing more has to happen.
 	Deadlocks
-	// Cycles is the fair cycles on which a node waits for ever.
+	// Cycles is the fair cycles on which a node, or an [Observer], waits for ever.
 	Cycles
 	// Causality is which requests happened before which. Requests may then be prompted.
 	Causality
@@ -20,6 +20,8 @@ const (
 	States
 	// Steps is what a scenario reads of each step, and of the states on both sides of it.
 	Steps
+	// Order is what an [Observer] remembers of the order of all steps.
+	Order
 )
 
 // Has reports whether a holds any of the others.

@@ -7,21 +7,26 @@ import "github.com/dmxcheck/dmxcheck/internal/system"
 type Monitor struct {
 	world  *system.World
 	bounds []system.Rule
-	// before is nil unless a scenario has to look at it.
-	before *system.Hindsight
+	// before is nil unless a scenario or an observer has to look at it.
+	before   *system.Hindsight
+	observed []observed
 	// begun is whether a step has been taken, and calm whether it left its node in its phase.
 	begun, calm bool
 }
 
 // NewMonitor watches a world in its initial state. It can be asked about the
-// given properties, and about any other that is not a scenario.
+// given properties, and about any other that judges single states.
 func NewMonitor(w *system.World, judged ...Property) *Monitor {
 	m := &Monitor{world: w, bounds: Bounds(w.System().Protocol())}
 	for _, p := range judged {
-		if p.IsScenario() {
+		if p.Observes.Has(Steps | Order) {
 			m.before = new(system.Hindsight)
 		}
+		if p.Observer != nil {
+			m.observed = append(m.observed, observed{Observer: p.Observer, name: p.Name})
+		}
 	}
+	m.observeStart()
 	return m
 }
 
@@ -29,6 +34,7 @@ func NewMonitor(w *system.World, judged ...Property) *Monitor {
 func (m *Monitor) Reset() {
 	m.world.Reset()
 	m.begun, m.calm = false, false
+	m.observeStart()
 }
 
 // Do is [system.World.Do].
@@ -45,6 +51,9 @@ func (m *Monitor) DoInto(outcome *system.Outcome, step *system.Step) error {
 	turns := len(m.world.Turns())
 	err := m.world.DoInto(outcome, step)
 	m.begun, m.calm = true, turns == len(m.world.Turns())
+	if err == nil && m.observed != nil {
+		m.observeStep()
+	}
 	return err
 }
 
@@ -53,6 +62,10 @@ func (m *Monitor) OutOfBounds() (bool, error) { return OutOfBounds(m.bounds, m.w
 
 // Violates is [Property.Violated] for the latest step.
 func (m *Monitor) Violates(p Property) (bool, error) {
+	if p.Observer != nil {
+		o := m.observedFor(p)
+		return o.err == nil && o.Violated(o.memory, m.world.Obliged()), o.err
+	}
 	if p.IsScenario() && m.begun {
 		return p.judgeStep(m.before, &m.before.Call, m.world)
 	}

@@ -28,8 +28,11 @@ type Property struct {
 	// Observes is what its verdict depends on. Code that treats properties differently
 	// goes by this, and not by the name.
 	Observes Aspects
-	// Rule judges a property that observes [States] or [Steps], and is otherwise nil.
+	// Rule is nil for a built-in property. It judges one that observes [States] or [Steps].
 	Rule *system.Rule
+	// Observer judges a property that observes [Order], and is otherwise nil. Only a
+	// [Monitor] or a search can ask it, since it needs the whole run.
+	Observer *Observer
 
 	byDefault bool
 }
@@ -57,11 +60,16 @@ var builtIn = []Property{
 	},
 }
 
-// FromRule is the property that an invariant or a scenario states.
+// FromRule is the property that a rule states, if it is no bound.
 func FromRule(rule system.Rule) Property {
 	p := Property{Name: rule.Name, Says: rule.Says, Observes: States, Rule: &rule, byDefault: rule.ByDefault}
-	if rule.Role == system.Scenario {
+	switch rule.Role {
+	case system.Scenario:
 		p.Observes = Steps
+	case system.InOrder:
+		p.Observes, p.Observer = Order, inOrder(rule.Conditions)
+	case system.LeadsTo:
+		p.Observes, p.Observer = Order|Cycles, leadsTo(rule.Conditions)
 	}
 	return p
 }
@@ -86,8 +94,11 @@ func All(p system.Protocol) ([]Property, error) {
 			return nil, errors.New(`no rule may be called "mistake", ` +
 				"which is how a trace says that the protocol's code failed")
 		case rule.Role == 0:
-			return nil, fmt.Errorf("rule %q must set exactly one of Always, Never and Within", rule.Name)
-		case slices.ContainsFunc(all, func(p Property) bool { return p.Name == rule.Name }):
+			return nil, fmt.Errorf("rule %q must set exactly one of Always, Never, NeverInOrder, "+
+				"Whenever with Eventually, and Within", rule.Name)
+		case len(rule.Conditions) > maxConditions:
+			return nil, fmt.Errorf("%q has %d conditions; the limit is %d", rule.Name, len(rule.Conditions), maxConditions)
+		case slices.Contains(Names(all), rule.Name):
 			return nil, fmt.Errorf("there are two properties called %q", rule.Name)
 		case rule.Role != system.Bound:
 			all = append(all, FromRule(rule))
@@ -107,11 +118,18 @@ func Select(p system.Protocol, names ...string) ([]Property, error) {
 	var chosen []Property
 	for i, name := range names {
 		at := slices.Index(known, name)
-		if at < 0 {
-			return nil, suggest.Unknown(p.About().Name+" property", name, known)
-		}
-		if !slices.Contains(names[:i], name) {
+		switch {
+		case slices.Contains(names[:i], name):
+		case at >= 0:
 			chosen = append(chosen, all[at])
+		case isBoundedWait(name):
+			property, err := boundedWait(name)
+			if err != nil {
+				return nil, err
+			}
+			chosen = append(chosen, property)
+		default:
+			return nil, suggest.Unknown(p.About().Name+" property", name, append(known, BoundedWait(2)))
 		}
 	}
 	return chosen, nil

@@ -16,6 +16,8 @@ type Question struct {
 	Properties []string
 	// Rules are added to those of the protocol.
 	Rules []system.Rule
+	// IgnoreBounds leaves out the protocol's own.
+	IgnoreBounds bool
 }
 
 // SetDefaults makes q the question that no option has changed, and returns it.
@@ -28,6 +30,9 @@ func (q *Question) SetDefaults() *Question {
 func (q *Question) Resolve(p system.Protocol) (*system.System, []properties.Property, error) {
 	if q.Settings.Requesters != nil && len(q.Settings.Requesters) == 0 {
 		return nil, nil, errors.New("the list of requesters is empty: name one or more, or give no list for all nodes")
+	}
+	if q.IgnoreBounds {
+		p = p.WithoutBounds()
 	}
 	sys, err := system.New(p.WithRules(q.Rules...), q.Settings)
 	if err != nil {

@@ -23,6 +23,7 @@ type Protocol struct {
 	waitsFor       func(value reflect.Value, vars Value, self model.Node, nodes int) string
 	addedRules     []Rule
 	prompter       bool
+	ignoresBounds  bool
 	err            error // reported by New
 }
 
@@ -91,6 +92,9 @@ func (p Protocol) ownAbout() (about model.About, err error) {
 
 func (p Protocol) checkedRules() (rules []Rule, err error) {
 	err = safely("the protocol's Rules", func() { rules = p.ownRules(p.value) })
+	if p.ignoresBounds {
+		rules = slices.DeleteFunc(rules, func(r Rule) bool { return r.Role == Bound })
+	}
 	return append(rules, p.addedRules...), err
 }
 
@@ -142,6 +146,15 @@ func (p Protocol) Rules() []Rule {
 	rules, _ := p.checkedRules() // New reports the error
 	return rules
 }
+
+// WithoutBounds leaves out the protocol's own bounds, and keeps those that are added.
+func (p Protocol) WithoutBounds() Protocol {
+	p.ignoresBounds = true
+	return p
+}
+
+// IgnoresBounds reports whether p came from [Protocol.WithoutBounds].
+func (p Protocol) IgnoresBounds() bool { return p.ignoresBounds }
 
 // WithRules adds rules that are checked by default, scenarios too.
 func (p Protocol) WithRules(rules ...Rule) Protocol {

@@ -3,6 +3,7 @@ package system
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -11,11 +12,13 @@ import (
 // A Role says what breaking a [Rule] means.
 type Role uint8
 
-// The roles are those of Always, Never and Within in a [model.Rule].
+// The roles are those of Always, Never, Within, NeverInOrder and Whenever in a [model.Rule].
 const (
 	Invariant Role = iota + 1
 	Scenario
 	Bound
+	InOrder
+	LeadsTo
 )
 
 // A Rule is a [model.Rule] without its type parameters. One that has no valid
@@ -23,8 +26,7 @@ const (
 type Rule struct {
 	Name, Says string
 	Role       Role
-	// Find is the expression that the rule was compiled from, if any.
-	Find string
+	Expressions
 	// ByDefault is whether it is checked when no property is named.
 	ByDefault bool
 	// NeedsBound is whether it reads what unbounded rounds do not keep: a count of
@@ -36,6 +38,9 @@ type Rule struct {
 	// Broken must depend only on what it reads from its argument. Explorers
 	// remember its answers by what it read, so it should read no more than it needs.
 	Broken func(Moment) bool
+	// Conditions take the place of Broken in the roles InOrder and LeadsTo. Each is an
+	// Invariant or a Scenario that is broken where the condition is true, and Says what it is.
+	Conditions []Rule
 
 	vars, messages *plain.Shape
 }
@@ -81,28 +86,45 @@ func RuleOf[S, M any](r model.Rule[S, M]) Rule {
 		Name: r.Name, Says: r.Says,
 		vars: plain.ShapeOf(reflect.TypeFor[S]()), messages: plain.ShapeOf(reflect.TypeFor[M]()),
 	}
+	leadsTo := r.Whenever != nil && r.Eventually != nil
+	isNil := func(test func(model.Transition[S, M]) bool) bool { return test == nil }
+	condition := func(says string, test func(model.Transition[S, M]) bool) Rule {
+		return Rule{Name: r.Name, Says: says, Role: Scenario, Broken: stepTest(test)}
+	}
 	switch {
-	case bit(r.Always != nil)+bit(r.Never != nil)+bit(r.Within != nil) != 1:
+	case bit(r.Always != nil)+bit(r.Never != nil)+bit(r.Within != nil)+bit(len(r.NeverInOrder) > 0)+bit(leadsTo) != 1:
+	case (r.Whenever == nil) != (r.Eventually == nil) || slices.ContainsFunc(r.NeverInOrder, isNil):
 	case r.Always != nil:
 		rule.Role, rule.ByDefault = Invariant, true
 		rule.Broken = watchingStamps(func(m Moment) bool { return !r.Always(typedView[S, M]{m.System, m.After}) })
 	case r.Within != nil:
 		rule.Role = Bound
 		rule.Broken = watchingStamps(func(m Moment) bool { return !r.Within(typedView[S, M]{m.System, m.After}) })
+	case r.Never != nil:
+		rule.Role, rule.Broken = Scenario, stepTest(r.Never)
+	case leadsTo:
+		rule.Role, rule.ByDefault = LeadsTo, true
+		rule.Conditions = []Rule{condition("its Whenever", r.Whenever), condition("its Eventually", r.Eventually)}
 	default:
-		rule.Role = Scenario
-		rule.Broken = ForAnyEvent(watchingStamps(func(m Moment) bool {
-			timestamp := 0
-			if m.Kind == model.Request {
-				timestamp = m.After.Local(m.Node).Clock
-			}
-			return r.Never(model.Transition[S, M]{
-				Node: m.Node, Event: eventOf[M](m.Kind, m.Node, m.Message, m.Timer, timestamp),
-				Before: typedView[S, M]{m.System, m.Before}, After: typedView[S, M]{m.System, m.After},
-			})
-		}))
+		rule.Role = InOrder
+		for i, test := range r.NeverInOrder {
+			rule.Conditions = append(rule.Conditions, condition(fmt.Sprint("its condition ", i+1), test))
+		}
 	}
 	return rule
+}
+
+func stepTest[S, M any](test func(model.Transition[S, M]) bool) func(Moment) bool {
+	return ForAnyEvent(watchingStamps(func(m Moment) bool {
+		timestamp := 0
+		if m.Kind == model.Request {
+			timestamp = m.After.Local(m.Node).Clock
+		}
+		return test(model.Transition[S, M]{
+			Node: m.Node, Event: eventOf[M](m.Kind, m.Node, m.Message, m.Timer, timestamp),
+			Before: typedView[S, M]{m.System, m.Before}, After: typedView[S, M]{m.System, m.After},
+		})
+	}))
 }
 
 type typedView[S, M any] struct {

@@ -266,8 +266,8 @@ func (t *attempt) closeCycle() {
 	if t.ending != unfinished || t.Cycle == 0 || t.world.Fingerprint() != t.cycleStart.Fingerprint() {
 		return
 	}
-	starved, err := properties.Starved(t.cycleStart, t.Steps[len(t.Steps)-t.Cycle:])
-	if err == nil && starved.Len() > 0 {
+	broken, err := t.monitor.CycleViolates(t.property, t.cycleStart, t.Steps[len(t.Steps)-t.Cycle:])
+	if err == nil && broken {
 		t.ending = violated
 	}
 }

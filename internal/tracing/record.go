@@ -77,10 +77,9 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*co
 		return nil, fmt.Errorf("the %s trace: %w", p.Name, err)
 	}
 
-	var starved model.Set
 	violated := false
 	if err == nil && cycleStart != nil {
-		starved, err = properties.Starved(cycleStart, run.Steps[stem:])
+		violated, err = r.CycleViolates(p, cycleStart, run.Steps[stem:])
 	} else if err == nil {
 		violated, err = r.Violates(p)
 	}
@@ -89,12 +88,15 @@ func record(sys *system.System, p properties.Property, run Run, first bool) (*co
 		blame(t, err, p)
 	case err != nil:
 		return nil, fmt.Errorf("the %s trace: %w", p.Name, err)
-	case starved.Len() > 0:
-		t.Explanation = explain.Cycle(t, sys, starved)
-	case violated:
-		t.Explanation = explain.Violation(t, p, r.w)
-	default:
+	case !violated:
 		return nil, fmt.Errorf("the trace does not violate %s", p.Name)
+	case p.Observer != nil:
+		t.Explanation = explain.Order(t, p, r.Observations(p))
+	case cycleStart != nil:
+		starved, _ := properties.Starved(cycleStart, run.Steps[stem:]) // it has just succeeded
+		t.Explanation = explain.Cycle(t, sys, starved)
+	default:
+		t.Explanation = explain.Violation(t, p, r.w)
 	}
 	return t, nil
 }
@@ -106,14 +108,14 @@ func begin(w *system.World, p properties.Property) *counterexamples.Trace {
 	t := &counterexamples.Trace{
 		Format: tracefile.Format, Tool: "dmxcheck " + version.Number,
 		Protocol: sys.About().Name, Package: sys.Protocol().Package(), Options: sys.Protocol().ChangedOptions(),
-		Settings: sys.Settings(), Timed: sys.About().Timed,
+		Settings: sys.Settings(), Timed: sys.About().Timed, IgnoresBounds: sys.Protocol().IgnoresBounds(),
 		Property: p.Name, Says: p.Says, Steps: []counterexamples.Step{},
 	}
 	if permits := sys.About().Permits; permits > 1 {
 		t.Permits = permits
 	}
 	if p.Rule != nil {
-		t.Find = p.Rule.Find
+		setExpressions(t, p.Rule.Expressions)
 	}
 	if declared := sys.About().Network; declared != t.Settings.Network {
 		t.Needs = declared
@@ -146,7 +148,8 @@ func InFlight(w *system.World) (messages []counterexamples.Message) {
 // blame keeps the rule that was being checked, if any, so that a replay asks it again.
 func blame(t *counterexamples.Trace, mistake error, checking properties.Property) *counterexamples.Trace {
 	if checking.Rule != nil {
-		t.Checking, t.Find = checking.Name, checking.Rule.Find
+		t.Checking = checking.Name
+		setExpressions(t, checking.Rule.Expressions)
 	}
 	t.Property, t.Says = counterexamples.Mistake, ""
 	t.Cycle, t.Explanation = 0, []string{mistake.Error() + "."}

@@ -207,11 +207,17 @@ func (r *replay) judge(err error) {
 }
 
 func (r *replay) judgeCycle(start *system.World, cycle []system.Step) {
-	starved, err := properties.Starved(start, cycle)
-	if err != nil {
+	if _, err := properties.Starved(start, cycle); err != nil {
 		r.stick(err)
-	} else if starved.Len() > 0 && r.Prompted == 0 {
-		r.found[properties.Starvation] = Run{Steps: r.steps, Cycle: len(cycle), ByHand: true}
+		return
+	}
+	for _, p := range r.judged {
+		if !p.Observes.Has(properties.Cycles) || r.Prompted > 0 {
+			continue
+		}
+		if violated, _ := r.CycleViolates(p, start, cycle); violated {
+			r.found[p.Name] = Run{Steps: r.steps, Cycle: len(cycle), ByHand: true}
+		}
 	}
 }
 

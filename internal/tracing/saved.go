@@ -15,9 +15,12 @@ import (
 )
 
 // SystemOf returns today's code under the trace's options and settings, with the rule
-// for its Find, if it has one.
+// for its expressions, if it has any.
 func SystemOf(ctx context.Context, t *counterexamples.Trace, p system.Protocol) (sys *system.System, err error) {
 	p = p.WithoutOptions()
+	if t.IgnoresBounds {
+		p = p.WithoutBounds()
+	}
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
 		p, err = p.WithOption(name, t.Options[name])
 		if err != nil {
@@ -29,14 +32,24 @@ func SystemOf(ctx context.Context, t *counterexamples.Trace, p system.Protocol) 
 		settings.Timing = model.Timing{} // it only spelt out the defaults
 	}
 	sys, err = system.New(p, settings)
-	if err != nil || t.Find == "" {
+	if err != nil || ExpressionsOf(t).IsZero() {
 		return sys, err
 	}
-	sys, _, err = find.Add(ctx, sys, t.Find)
+	sys, _, err = find.Ask(ctx, sys, ExpressionsOf(t))
 	if err != nil {
 		return nil, fmt.Errorf("the trace's expression: %w", err)
 	}
 	return sys, nil
+}
+
+// ExpressionsOf returns those of the question that a trace answers.
+func ExpressionsOf(t *counterexamples.Trace) system.Expressions {
+	return system.Expressions{Find: t.Find, Then: t.Then, Whenever: t.Whenever, Eventually: t.Eventually}
+}
+
+func setExpressions(t *counterexamples.Trace, e system.Expressions) {
+	t.Find, t.Then = e.Find, e.Then
+	t.Whenever, t.Eventually = e.Whenever, e.Eventually
 }
 
 // Judges returns what a replay of the trace is judged by: its own property first,
@@ -71,8 +84,9 @@ func Repeats(rerun, saved *counterexamples.Trace) bool {
 func essence(t *counterexamples.Trace) counterexamples.Trace {
 	kept := counterexamples.Trace{
 		Protocol: t.Protocol, Package: t.Package, Settings: t.Settings, Bounds: t.Bounds,
-		Property: t.Property, Find: t.Find, Sends: t.Sends, Cycle: t.Cycle,
+		Property: t.Property, Sends: t.Sends, Cycle: t.Cycle,
 	}
+	setExpressions(&kept, ExpressionsOf(t))
 	if len(t.Options) > 0 {
 		kept.Options = t.Options
 	}

@@ -82,7 +82,7 @@ func Write(w io.Writer, trace *counterexamples.Trace, p *system.Protocol, judged
 // readable returns the protocol with its options, and the properties to judge, if
 // those and typed steps can say all that the trace does.
 func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (literal string, names []string, ok bool) {
-	if trace.Find != "" {
+	if !tracing.ExpressionsOf(trace).IsZero() || trace.IgnoresBounds {
 		return "", nil, false
 	}
 	sys, err := tracing.SystemOf(context.Background(), trace, p)

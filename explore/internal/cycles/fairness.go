@@ -131,7 +131,7 @@ func (f *Finder) markWaiting(node, size int) (somewhere bool) {
 	f.waiting = append(f.waiting[:0], make([]uint64, size/64+1)...)
 	for number := ID(1); int(number) <= f.graph.Len; number++ {
 		state := f.graph.States.State(number)
-		if state[0] != 0 && f.sp.Detail(state[node]).Phase == model.Waiting {
+		if state[0] != 0 && f.sp.Waits(state, node) {
 			f.waiting[number/64] |= 1 << (number % 64)
 			somewhere = true
 		}

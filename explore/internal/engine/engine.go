@@ -114,6 +114,10 @@ func New(sys *system.System, tracking catalog.Tracking, meter *limits.Meter) (*E
 	return e, nil
 }
 
+// Observe must come before any search. From then on, the only goal that may be asked about
+// is the property of this observer, and no search may be a reduced one.
+func (e *Engine) Observe(observer *properties.Observer) { e.full.Observe(observer) }
+
 // Close frees the engine's memory.
 func (e *Engine) Close() {
 	e.full.Free()

@@ -94,7 +94,7 @@ func (e *Engine) nearestLasso(q Query, limit int) Outcome {
 
 // shortestLasso finds the components of several nodes at once, and then tries them in order.
 func (e *Engine) shortestLasso(g *search.Graph, workers, limit int) cycles.Lasso {
-	nodes := e.sys.Settings().Nodes
+	nodes := e.full.Waiters()
 	finders := make([]*cycles.Finder, max(1, min(workers, nodes, g.Len()/e.Thresholds.Share)))
 	for i := range finders {
 		finders[i] = cycles.NewFinder(e.full, e.meter)
@@ -144,7 +144,7 @@ func (e *Engine) cycleInSomeClass(q Query) (Outcome, *witness) {
 		how := e.frugalSweep()
 		how.Inspect = func(class *store.Set, first, workers int) {
 			workers = min(workers, 1+int(class.End())/e.Thresholds.Share)
-			s.InParallel(workers, e.sys.Settings().Nodes, func(worker, node int) {
+			s.InParallel(workers, e.full.Waiters(), func(worker, node int) {
 				finder := finders[first+worker]
 				starving := finder.Starving(cycles.Recomputed(class, expanders[first+worker]), node)
 				if len(starving) > 0 {

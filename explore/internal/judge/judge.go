@@ -41,6 +41,8 @@ type Goals struct {
 	// The names of the goals that a census decides.
 	crowded, stuck, overtaken     []string
 	bounds, invariants, scenarios []system.Rule
+	// observed names the goal that the space's observer decides, if that is one.
+	observed []string
 
 	// running keeps the code of rules on one goroutine at a time.
 	running sync.Mutex
@@ -52,6 +54,8 @@ func NewGoals(sp *space.Space, goals []properties.Property, reads *Reads, assume
 	g := &Goals{sp: sp, meter: meter, reads: reads, assumed: assumed, bounds: properties.Bounds(sp.Sys.Protocol())}
 	for _, goal := range goals {
 		switch observes := goal.Observes; {
+		case observes.Has(properties.Order):
+			g.observed = append(g.observed, goal.Name)
 		case observes.Has(properties.States):
 			g.invariants = append(g.invariants, *goal.Rule)
 		case observes.Has(properties.Steps):
@@ -70,7 +74,9 @@ func NewGoals(sp *space.Space, goals []properties.Property, reads *Reads, assume
 }
 
 // NeedEveryStep reports whether a [Judge] must be shown all steps.
-func (g *Goals) NeedEveryStep() bool { return len(g.bounds)+len(g.scenarios) > 0 }
+func (g *Goals) NeedEveryStep() bool {
+	return len(g.bounds)+len(g.scenarios) > 0 || g.sp.Observed() != nil
+}
 
 // A Judge is one worker's. It is a [space.Observer].
 type Judge struct {
@@ -82,12 +88,13 @@ type Judge struct {
 	goals                         *Goals
 	met                           map[string]bool
 	bounds, invariants, scenarios []memo
+	observing                     *observing
 }
 
 // NewJudge returns a Judge that has met no goal.
 func (g *Goals) NewJudge() *Judge {
 	return &Judge{
-		goals: g, met: map[string]bool{},
+		goals: g, met: map[string]bool{}, observing: newObserving(g),
 		bounds: newMemos(g, g.bounds), invariants: newMemos(g, g.invariants), scenarios: newMemos(g, g.scenarios),
 	}
 }
@@ -109,7 +116,7 @@ func (j *Judge) hitAll(goals []string, state ID, oneMore bool) {
 // States judges consecutive states, of which the first has a given number.
 func (j *Judge) States(first ID, states []ID) {
 	sp := j.goals.sp
-	everyState := len(j.invariants) > 0 || sp.Tracking != catalog.Plain
+	everyState := len(j.invariants) > 0 || j.observing != nil || sp.Tracking != catalog.Plain
 	var buffer [store.BatchSize]space.Census
 	var seen space.Census
 	for ; len(states) > 0; first += store.BatchSize {
@@ -137,6 +144,9 @@ func (j *Judge) state(number ID, state []ID, c space.Census) {
 	if c.Overtaken() || g.sp.Tracking >= catalog.Stamps && c.Inside() > 0 && g.sp.Disordered(state) {
 		j.hitAll(g.overtaken, number, false)
 	}
+	if j.observing != nil && g.sp.Observed().Violated(g.sp.Memory(state), c.Obliged()) {
+		j.hitAll(g.observed, number, false)
+	}
 	j.rules(j.invariants, &situation{after: state}, number)
 }
 
@@ -160,7 +170,11 @@ func (j *Judge) Step(from ID, before, after []ID, e *catalog.Effect) bool {
 	if e.Flags&catalog.Instant != 0 {
 		j.instant(from, after, e)
 	}
-	j.rules(j.scenarios, &situation{before, after, e.Input}, from)
+	s := situation{before, after, e.Input}
+	j.rules(j.scenarios, &s, from)
+	if j.observing != nil {
+		j.observing.step(&s, e)
+	}
 	return true
 }
 

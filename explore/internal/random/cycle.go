@@ -21,6 +21,8 @@ type sweeper struct {
 	salt uint32
 	// victims have waited ever since the sweeps began.
 	victims model.Set
+	// goal is the property that a cycle should violate.
+	goal properties.Property
 	// stale are the timers that have not been started afresh in this lap.
 	stale []system.Duty
 }
@@ -44,7 +46,7 @@ type outline struct {
 // is not served, and looks for a fair cycle in which it never will be.
 func (r *runner) seekCycle(ctx context.Context) {
 	i := slices.IndexFunc(r.open, func(t *Target) bool { return t.Property.Observes.Has(properties.Cycles) })
-	if i < 0 {
+	if i < 0 || r.world.In(model.Waiting).Len() == 0 && !r.monitor.Expects(r.open[i].Property) {
 		return
 	}
 	// No other property is judged, and nothing counted, lest a result depend on
@@ -53,7 +55,7 @@ func (r *runner) seekCycle(ctx context.Context) {
 	r.open, r.Kinds = append(r.open[:0], target), nil
 	defer func() { r.Counts = counted }()
 
-	s := sweeper{runner: r, salt: r.rng.Uint32(), victims: r.world.In(model.Waiting)}
+	s := sweeper{runner: r, salt: r.rng.Uint32(), victims: r.world.In(model.Waiting), goal: target.Property}
 	limit := len(r.steps) + 2*r.patience(r.eager.Len())
 	// Brent's method: the landmark moves up after 1, 2, 4, 8, ... laps.
 	var mark landmark
@@ -64,8 +66,8 @@ func (r *runner) seekCycle(ctx context.Context) {
 		s.lap()
 		if s.goesOn() && s.isBackAt(&mark) {
 			// The state is the same again, so going on would show nothing new.
-			starved, err := properties.Starved(mark.world, r.steps[mark.steps:])
-			if err == nil && starved.Len() > 0 {
+			violated, err := r.monitor.CycleViolates(s.goal, mark.world, r.steps[mark.steps:])
+			if err == nil && violated {
 				r.convict(target, len(r.steps)-mark.steps)
 			}
 			return
@@ -74,7 +76,8 @@ func (r *runner) seekCycle(ctx context.Context) {
 }
 
 func (s *sweeper) goesOn() bool {
-	return !s.over && s.victims.Len() > 0 && s.world.InFlight() <= s.flood
+	waits := s.goal.Observer == nil && s.victims.Len() > 0 || s.monitor.Expects(s.goal)
+	return !s.over && waits && s.world.InFlight() <= s.flood
 }
 
 func (s *sweeper) isBackAt(mark *landmark) bool {

@@ -86,8 +86,8 @@ func (r *runner) finish(ctx context.Context) {
 	}
 	r.Steps += int64(len(r.steps))
 	r.judgePostponed()
-	if !r.over && r.world.Obliged() && r.world.In(model.Waiting).Len() > 0 {
-		if len(r.steps) >= r.deadline {
+	if !r.over && r.world.Obliged() {
+		if len(r.steps) >= r.deadline && r.world.In(model.Waiting).Len() > 0 {
 			r.CutOff++
 		}
 		r.seekCycle(ctx)

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
@@ -79,17 +80,23 @@ type Search struct {
 	runners []*runner
 }
 
-// Searches divides the work. Prompts exist only for fifo, so it has runs of its own.
+// Searches divides the work. Prompts exist only for fifo, so it has runs of its own. So
+// has each property with an observer, since a run can be steered into only one cycle.
 func Searches(sys *system.System, chosen []properties.Property, plan Plan) (searches []*Search) {
+	shareRuns := func(a, b properties.Property) bool {
+		return a.KnowsPrompts() == b.KnowsPrompts() && a.Observer == b.Observer
+	}
+	// The first search sets the default number of runs, so fifo comes last.
 	for _, prompted := range []bool{false, true} {
-		s := newSearch(sys, plan)
-		s.prompts = prompted && !sys.Settings().NoPrompts
-		for _, p := range chosen {
-			if p.KnowsPrompts() == prompted {
+		for _, group := range prose.Group(chosen, shareRuns) {
+			if group[0].KnowsPrompts() != prompted {
+				continue
+			}
+			s := newSearch(sys, plan)
+			s.prompts = prompted && !sys.Settings().NoPrompts
+			for _, p := range group {
 				s.Targets = append(s.Targets, &Target{Property: p})
 			}
-		}
-		if s.Targets != nil {
 			searches = append(searches, s)
 		}
 	}

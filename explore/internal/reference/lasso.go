@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -16,7 +17,7 @@ func (g *Graph) ShortestLasso() int {
 	best := -1
 	endless := map[model.Node]map[*state]bool{}
 	for _, start := range g.states {
-		for node := range start.world.In(model.Waiting).All() {
+		for node := range g.waiting(start).All() {
 			if best >= 0 && start.depth+1 >= best {
 				return best
 			}
@@ -32,11 +33,22 @@ func (g *Graph) ShortestLasso() int {
 	return best
 }
 
+// waiting is the nodes that wait in a state. P1 stands for an observer that expects something.
+func (g *Graph) waiting(s *state) model.Set {
+	switch {
+	case g.observer == nil:
+		return s.world.In(model.Waiting)
+	case g.observer.Standing(s.memory) == properties.Expecting:
+		return model.SetOf(1)
+	}
+	return model.Set{}
+}
+
 // waitsWithoutEnd returns the states from which some endless run, fair or not, keeps a node waiting.
 func (g *Graph) waitsWithoutEnd(node model.Node) map[*state]bool {
 	left := map[*state]bool{}
 	for _, s := range g.states {
-		left[s] = s.world.In(model.Waiting).Has(node)
+		left[s] = g.waiting(s).Has(node)
 	}
 	for shrunk := true; shrunk; {
 		shrunk = false

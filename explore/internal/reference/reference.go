@@ -20,16 +20,19 @@ type Graph struct {
 	bounds []system.Rule
 
 	forFIFO bool
+	// observer is set by [Graph.Observed].
+	observer *properties.Observer
 	// ticking is whether time passes in ticks, and is not left to the World.
 	ticking bool
 	tick    time.Duration
 }
 
 type state struct {
-	world *system.World
-	ages  ages
-	depth int
-	edges []edge
+	world  *system.World
+	ages   ages
+	depth  int
+	memory properties.Memory
+	edges  []edge
 	// duties are worked out when they are first needed.
 	duties []string
 }
@@ -165,6 +168,9 @@ func (g *Graph) Len() int { return len(g.states) }
 // Nearest returns the fewest steps that lead to a violation, or -1. For starvation
 // it counts deadlocks only.
 func (g *Graph) Nearest(p properties.Property) int {
+	if g.observer != nil {
+		return g.nearestObserved()
+	}
 	if len(g.states) == 0 {
 		return -1
 	}

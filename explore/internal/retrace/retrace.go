@@ -28,11 +28,16 @@ type Run struct {
 
 	sp    *space.Space
 	world *system.World
+	// memory is that of the space's observer, if it has one.
+	memory properties.Memory
 }
 
 // Along returns a run through the states of a path, which starts at the initial one.
 func Along(sp *space.Space, path [][]ID) *Run {
 	r := &Run{sp: sp, world: sp.Sys.Start()}
+	if sp.Observed() != nil {
+		r.memory = sp.Memory(path[0])
+	}
 	for i, state := range path {
 		if i == 0 {
 			must(r.absorb(state))
@@ -53,14 +58,18 @@ func (r *Run) next() []system.Step { return r.world.Steps(r.sp.Tracking != catal
 
 // try takes a step, and keeps it if then reports true.
 func (r *Run) try(step system.Step, then func(system.Outcome) bool) bool {
-	world, steps := r.world, len(r.Steps)
-	r.world, r.Steps = world.Clone(), append(r.Steps, step)
+	before := *r
+	r.world, r.Steps = before.world.Clone(), append(r.Steps, step)
 	outcome, err := r.world.Do(step)
+	if observer := r.sp.Observed(); observer != nil && err == nil {
+		seen, _ := observer.Observe(before.world, new(before.world.Call(step)), r.world) // seen says if it failed
+		r.memory = observer.Next(r.memory, seen)
+	}
 	r.world = r.world.Renumbered()
 	if err == nil && then(outcome) {
 		return true
 	}
-	r.world, r.Steps = world, r.Steps[:steps]
+	*r = before
 	return false
 }
 
@@ -77,6 +86,9 @@ func (r *Run) absorb(target []ID) bool { return r.absorbUntried(target, map[ID]b
 
 func (r *Run) absorbUntried(target []ID, tried map[ID]bool) bool {
 	state := r.sp.StateOf(r.world, r.sp.Victim(target))
+	if r.sp.Observed() != nil {
+		r.sp.Remember(state, r.memory)
+	}
 	differs := 0
 	for differs < len(state) && state[differs] == target[differs] {
 		differs++

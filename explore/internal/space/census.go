@@ -62,8 +62,11 @@ func (c Census) Shared() int { return int(c / oneShared & countMask) }
 
 // Stuck reports whether a node waits, and nothing more has to happen.
 func (c Census) Stuck() bool {
-	return properties.Stuck(c&countMask != 0, c&(countMask*oneObliged) != 0)
+	return properties.Stuck(c&countMask != 0, c.Obliged())
 }
+
+// Obliged reports whether some step has to happen.
+func (c Census) Obliged() bool { return c&(countMask*oneObliged) != 0 }
 
 // Overtaken reports whether a node is inside on a request that the victim's happened before.
 func (c Census) Overtaken() bool { return c >= oneOvertaker }

@@ -25,18 +25,24 @@ type updater interface {
 	after(value ID, e *catalog.Effect, from, to []ID) ID
 }
 
-// addSlots lists those that the system needs.
-func (sp *Space) addSlots() {
+// layOut lists the slots that the search needs, and sets the width of a state.
+func (sp *Space) layOut() {
+	sp.slots = nil
 	if sp.Sys.Faults() != 0 {
 		sp.slots = append(sp.slots, unusedFaults{sp.Sys})
 	}
 	if sp.Sys.Settings().Network == model.Causal {
 		sp.slots = append(sp.slots, &causalOrders{sp: sp})
 	}
+	if sp.memories != nil {
+		sp.slots = append(sp.slots, sp.memories)
+	}
 	if sp.Timed {
 		sp.clocks = &clocks{sp: sp}
 		sp.slots = append(sp.slots, sp.clocks)
 	}
+	sp.Width = len(sp.Nodes) + len(sp.slots)
+	sp.Width += sp.Width % 2
 }
 
 func (sp *Space) slotsOf(state []ID) []ID { return state[len(state)-len(sp.slots):] }

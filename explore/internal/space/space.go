@@ -28,8 +28,9 @@ type Space struct {
 	Absorber Absorber
 
 	// slots take up the end of a state. The clocks, if any, come last.
-	slots  []slot
-	clocks *clocks
+	slots    []slot
+	clocks   *clocks
+	memories *memories
 
 	units   *offheap.Array[unit]
 	details *offheap.Array[Detail]
@@ -92,9 +93,7 @@ func New(c *catalog.Catalog, absorber Absorber, meter *limits.Meter) *Space {
 	}
 	sp.unitsInUse.Store(1)
 	sp.movesInUse.Store(1)
-	sp.addSlots()
-	sp.Width = len(c.Nodes) + len(sp.slots)
-	sp.Width += sp.Width % 2
+	sp.layOut()
 	return sp
 }
 
