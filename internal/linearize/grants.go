@@ -27,6 +27,9 @@ func byDeadline(a, b *hold) int { return a.deadline.Compare(b.deadline) }
 // their calls returned, so others are tried only around a hold that does not fit.
 func orderGrants(ctx context.Context, rules Rules, holds []*hold) (*Offence, error) {
 	slices.SortStableFunc(holds, byDeadline)
+	if !slices.ContainsFunc(holds, func(h *hold) bool { return !h.fenced }) {
+		return orderByFence(ctx, rules, holds)
+	}
 	checkpoints := []checkpoint{{0, freeLock}}
 	for batch := maxBatch; top(checkpoints).granted < len(holds); {
 		from := top(checkpoints)

@@ -226,12 +226,16 @@ func (w workload) invoke(random *rand.Rand, p, holds int, now int64) Call {
 }
 
 func TestAgreesWithBruteForce(t *testing.T) {
+	// Histories this short would otherwise never make the search of an anonymous lock drop a state.
+	defer func(usual int) { likelyCounters = usual }(likelyCounters)
+	likelyCounters = 1
 	for _, w := range []workload{
 		{}, {Rules: Rules{Reentrant: true}}, {Rules: Rules{Fenced: true}},
 		{Rules: Rules{Reentrant: true, Fenced: true}},
 		{Rules: Rules{Anonymous: true}}, {Rules: Rules{Anonymous: true, Permits: 2}}, {Rules: Rules{Permits: 2}},
 		{shared: true}, {leases: true}, {leases: true, shared: true}, {Rules: Rules{Fenced: true}, leases: true},
 		{Rules: Rules{Permits: 2}, leases: true}, {Rules: Rules{Skew: 2}}, {Rules: Rules{Skew: 1}, leases: true},
+		{Rules: Rules{Fenced: true, Skew: 2}}, {Rules: Rules{Fenced: true, Skew: 1}, shared: true},
 	} {
 		t.Run(fmt.Sprint(w), func(t *testing.T) {
 			verdicts := map[string]int{}
@@ -251,6 +255,9 @@ func TestAgreesWithBruteForce(t *testing.T) {
 					}
 					want := linearizable(w.Rules, calls, ticks)
 					verdicts[fmt.Sprint(want)]++
+					if offence != nil && offence.Fault != NotHeld && len(offence.Obstacles) == 0 {
+						t.Fatalf("nothing stands in the way of %+v in\n%s", offence.Call, describe(calls))
+					}
 					if err != nil || want != (offence == nil) {
 						t.Fatalf("linearizable: %v, but got %+v, %v for\n%s", want, offence, err, describe(calls))
 					}

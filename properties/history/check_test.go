@@ -308,7 +308,7 @@ func TestThePageShowsTheEvidenceHoweverFarBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		result.Offence.Reason, "<span>release: gone</span>", "<span>fence 7</span>", "<span>lease 10s</span>",
+		result.Offence.Reason, "<span>release: gone</span>", "<span>holds with fence 7</span>", "<span>lease 10s</span>",
 		"autofocus>line 1006<", "Events not shown: 994",
 	} {
 		if !strings.Contains(page.String(), want) {

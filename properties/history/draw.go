@@ -85,7 +85,7 @@ func (d *drawing) draw(focus Event, evidence []Event) {
 	for _, t := range tenures {
 		d.drawTenure(t)
 	}
-	d.page.Caption = fmt.Sprintf("These are %d of the %d calls on %s. Events are evenly spaced, whatever their times.",
+	d.page.Caption = fmt.Sprintf("These are %d of the %d calls on %s. Events are evenly spaced in order.",
 		len(calls), len(lock), focus.call.lockName())
 }
 
@@ -195,7 +195,7 @@ func (d *drawing) drawCall(c *call) {
 		bar.Class, bar.To = "call "+unsure, len(d.page.Marks)
 	}
 	if last.F == write && last.Fence != nil {
-		bar.Label += fmt.Sprintf(" %d", *last.Fence)
+		bar.Label += fmt.Sprintf(" #%d", *last.Fence)
 	}
 	if last.Error != "" {
 		bar.Label += ": " + last.Error
@@ -212,9 +212,6 @@ func (d *drawing) drawTenure(t *tenure) {
 	if grant.Shared {
 		hold.Class, hold.Label = "hold shared", "shares"
 	}
-	if grant.Fence != nil {
-		hold.Label = fmt.Sprintf("fence %d", *grant.Fence)
-	}
 	hold.Detail = grant.String()
 	if t.release != nil {
 		hold.To = max(d.eventColumns[t.release.invoke], hold.From)
@@ -227,6 +224,13 @@ func (d *drawing) drawTenure(t *tenure) {
 				Label: "past its lease", Detail: "it still acts as the holder",
 			})
 		}
+	}
+	switch {
+	case grant.Fence == nil:
+	case hold.To-hold.From > 1:
+		hold.Label += fmt.Sprintf(" with fence %d", *grant.Fence)
+	default: // there is room for the number only
+		hold.Label = fmt.Sprintf("#%d", *grant.Fence)
 	}
 	d.add(grant.process, hold)
 
