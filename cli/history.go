@@ -51,7 +51,7 @@ func (job *historyJob) lockFlags(flags *flag.FlagSet) {
 			options.Model, err = history.ParseModel(name)
 			return err
 		})
-	numberFlag(flags, &options.Permits, "permits", 1, 10_000, "let `K` hold the lock at once (default 1)")
+	numberFlag(flags, &options.Permits, "permits", 1, 1000, "let `K` hold the lock at once (default 1)")
 	historyTimeFlag(flags, &options.TTL, "ttl", "the lease, such as 10s, of calls that state no `TIME` of their own")
 	historyTimeFlag(flags, &options.Skew, "skew", "the `TIME` by which two processes' clocks may differ (default 0)")
 	flags.BoolVar(&options.FailedReleases, "failed-releases", false, "let a holder's failed release count as a release")

@@ -114,14 +114,16 @@ func linearizable(r Rules, calls []Call, ticks int64) bool {
 		for _, s := range states {
 			seen[s] = true
 		}
+		unexplored := slices.Clone(states)
 		reach := func(s plainLock) {
 			if !seen[s] {
 				seen[s] = true
 				states = append(states, s)
+				unexplored = append(unexplored, s)
 			}
 		}
-		for n := 0; n < len(states); n++ {
-			s := states[n]
+		for len(unexplored) > 0 {
+			s := pop(&unexplored)
 			for p := range processes {
 				for i, g := range s.grants[p][:s.depth[p]] {
 					if g.expiry > 0 && int64(g.expiry) <= now {
@@ -235,6 +237,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 		{Rules: Rules{Anonymous: true}}, {Rules: Rules{Anonymous: true, Permits: 2}}, {Rules: Rules{Permits: 2}},
 		{shared: true}, {leases: true}, {leases: true, shared: true}, {Rules: Rules{Fenced: true}, leases: true},
 		{Rules: Rules{Permits: 2}, leases: true}, {Rules: Rules{Skew: 2}}, {Rules: Rules{Skew: 1}, leases: true},
+		{Rules: Rules{Reentrant: true, Skew: 2}}, {Rules: Rules{Permits: 2, Skew: 2}},
 		{Rules: Rules{Fenced: true, Skew: 2}}, {Rules: Rules{Fenced: true, Skew: 1}, shared: true},
 	} {
 		t.Run(fmt.Sprint(w), func(t *testing.T) {

@@ -110,6 +110,10 @@ func (r *Result) conclude(neverAcquired int, excused *Offence) {
 	case neverAcquired > 0:
 		r.Notes = append(r.Notes, fmt.Sprintf("No acquire succeeded on %d of the %d locks", neverAcquired, r.Locks))
 	}
+	hasFence := func(e *Event) bool { return e.F == acquire && e.Fence != nil }
+	if !r.judge.lockRules.Fenced && slices.ContainsFunc(r.judge.events, hasFence) {
+		r.Notes = append(r.Notes, "The acquires have fences, but only the fenced model checks that they grow")
+	}
 	if excused != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("By the times as logged, %s (%s), but the skew can explain that",
 			excused.Reason, excused.Event.place()))

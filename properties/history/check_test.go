@@ -66,7 +66,7 @@ func wantVerdicts(t *testing.T, cases []verdictCase) {
 	for _, c := range cases {
 		result, got := verdictOf(t, script(t, c.events), c.options)
 		if !strings.HasPrefix(got, c.want) {
-			t.Errorf("%s, %+v:\n got %s\nwant %s", c.events, c.options, got, c.want)
+			t.Errorf("%.200s, %+v:\n got %s\nwant %s", c.events, c.options, got, c.want)
 		}
 		if err := result.WriteHTML(t.Context(), io.Discard); err != nil {
 			t.Errorf("%s: %v", c.events, err)
@@ -281,6 +281,28 @@ func TestLongHistories(t *testing.T) {
 	}
 }
 
+// Each of these needs an order other than that in which the calls returned, far from the start of the history.
+func TestLongHistoriesOutOfOrder(t *testing.T) {
+	var paused, skewed strings.Builder
+	paused.WriteString("slow invoke lock @0;")
+	for i := range 600 {
+		fmt.Fprintf(&paused, "a do lock @%[1]d; a do unlock @%[1]d.9;", 10+i)
+		// The clock of b is 20 s behind, which is the time of ten rounds.
+		fmt.Fprintf(&skewed, "a do lock :fence %[1]d @%[1]d; a do unlock @%[1]d.9;", 2*i)
+		fmt.Fprintf(&skewed, "b do lock :fence %d @%d; b do unlock @%[2]d;", 2*i+1, 2*i+1-20)
+	}
+	paused.WriteString("slow ok lock @610; b do lock @611")
+	const double = "a do lock :fence 2000 @2000; b do lock :fence 2001 @2021"
+	wantVerdicts(t, []verdictCase{
+		{paused.String(), Options{TTL: 10 * time.Second}, legal},
+		{paused.String(), Options{TTL: 11 * time.Second}, "2404: process b acquired the lock while process slow"},
+		{skewed.String(), Options{Model: Fenced, Skew: 20 * time.Second}, legal},
+		{skewed.String(), Options{Model: Fenced, Skew: 19 * time.Second}, "2: process a acquired the lock with"},
+		{skewed.String() + double, Options{Model: Fenced, Skew: 20 * time.Second}, "4804: " + clash},
+		{skewed.String() + double, Options{Skew: 20 * time.Second}, "4804: " + clash},
+	})
+}
+
 func TestNamesStayText(t *testing.T) {
 	const fields = ` :key "\u001b[2J<img>" :error "\"><img>\u001b"`
 	result, _ := verdictOf(t, script(t, "<img> do lock"+fields+"; b do lock"+fields), Options{})
@@ -308,8 +330,8 @@ func TestThePageShowsTheEvidenceHoweverFarBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		result.Offence.Reason, "<span>release: gone</span>", "<span>holds with fence 7</span>", "<span>lease 10s</span>",
-		"autofocus>line 1006<", "Events not shown: 994",
+		result.Offence.Reason, "<span>release: gone</span>", "<span>holds with fence 7</span>",
+		"<span>lease 10s</span>", "autofocus>line 1006<", "Events not shown: 994",
 	} {
 		if !strings.Contains(page.String(), want) {
 			t.Errorf("the page lacks %s", want)
@@ -318,10 +340,14 @@ func TestThePageShowsTheEvidenceHoweverFarBack(t *testing.T) {
 }
 
 func BenchmarkMillionEvents(b *testing.B) {
-	h := script(b, contended(250_000, true))
+	text := expand(contended(250_000, true))
 	for _, name := range models {
 		b.Run(string(name), func(b *testing.B) {
 			for b.Loop() {
+				h, err := Read(strings.NewReader(text))
+				if err != nil {
+					b.Fatal(err)
+				}
 				if _, got := verdictOf(b, h, Options{Model: name}); got != "linearizable" {
 					b.Fatal(got)
 				}

@@ -63,6 +63,7 @@ const maxErrorLength = 200
 type parser struct {
 	Format
 	paths [fieldCount][]string
+	found [fieldCount]bool  // some event had the field
 	names map[string]string // one copy of each text that may come again
 }
 
@@ -90,6 +91,10 @@ func (p *parser) moved(f field) bool {
 	return moved
 }
 
+func (p *parser) ignores(operation string) bool {
+	return slices.ContainsFunc(p.Ignore, func(name string) bool { return strings.EqualFold(name, operation) })
+}
+
 func (p *parser) intern(text string) string {
 	if known, ok := p.names[text]; ok {
 		return known
@@ -109,6 +114,7 @@ type record struct {
 func (p *parser) read(raw events.Raw, r *record, first, last field) error {
 	for f := first; f <= last; f++ {
 		value, err := raw.Get(p.paths[f])
+		p.found[f] = p.found[f] || !value.Absent()
 		switch {
 		case err != nil:
 			return err
@@ -121,6 +127,19 @@ func (p *parser) read(raw events.Raw, r *record, first, last field) error {
 		r.text[f], err = value.Text()
 		if err != nil {
 			return err
+		}
+		if f == typeField || f == fField || f == modeField {
+			r.text[f] = strings.ToLower(r.text[f])
+		}
+	}
+	return nil
+}
+
+// checkPaths refuses a path that led to nothing. A misspelt one for the key would make all locks one.
+func (p *parser) checkPaths() error {
+	for f := range fieldCount {
+		if p.moved(f) && len(p.paths[f]) > 0 && !p.found[f] {
+			return fmt.Errorf("no event has its %s at %q", fieldNames[f], p.Fields[fieldNames[f]])
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/internal/printable"
@@ -50,6 +49,9 @@ func (f Format) Read(logs ...Log) (*History, error) {
 		}
 		room -= int64(len(text))
 		readers = append(readers, r)
+	}
+	if err := p.checkPaths(); err != nil {
+		return nil, err
 	}
 	return merge(readers, f)
 }
@@ -100,7 +102,7 @@ func (r *logReader) add(raw events.Raw) error {
 	name, f := fields.text[processField], fields.text[fField]
 	p := r.processes[name]
 	switch {
-	case name == "nemesis" || slices.Contains(r.Ignore, f):
+	case name == "nemesis" || r.ignores(f):
 		return nil
 	case p == nil && name != "" && !isNumber(name) && fields.text[typeField] == unsure && operations[f] == "":
 		return nil // Jepsen's processes that are not clients log what they do as info

@@ -34,6 +34,7 @@ func forms() map[string]string {
 		"database":   ednEvents + "{:process :db :type :invoke :f :kill} {:process :db :type :info :f :kill}",
 		"cut EDN":    ednEvents + "\n{:process 1 :key \"a",
 		"cut JSON":   jsonEvents + "\n{\"f\":",
+		"capitals":   strings.ReplaceAll(jsonEvents, `"type":"ok"`, `"Type":"OK"`),
 		"floats":     strings.ReplaceAll(jsonEvents, ":7", ":7.0"),
 		"JSON Lines": jsonEvents + "\n",
 		"JSON array": " [ " + strings.ReplaceAll(jsonEvents, "\n", ",\n") + "]\n",
@@ -106,6 +107,13 @@ func TestDoubtfulInputIsRefused(t *testing.T) {
 		if _, err := Read(strings.NewReader(text)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestAPathThatLeadsNowhereIsRefused(t *testing.T) {
+	_, err := Format{Fields: map[string]string{"key": "value.nmae"}}.Read(Log{Reader: strings.NewReader(jsonEvents)})
+	if fmt.Sprint(err) != `no event has its key at "value.nmae"` {
+		t.Errorf("got %v", err)
 	}
 }
 
