@@ -77,7 +77,11 @@ func Load(path string) (*Trace, error) {
 // that a step takes is in flight.
 func Parse(text []byte) (*Trace, error) {
 	// A newer format may differ in everything but its version.
-	var version struct{ Format int }
+	var version struct {
+		Format int
+		// They take no memory here, so that too many are refused before they do.
+		Steps []struct{}
+	}
 	err := json.Unmarshal(text, &version)
 	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 	switch {
@@ -92,6 +96,8 @@ func Parse(text []byte) (*Trace, error) {
 	case version.Format > tracefile.Format:
 		return nil, fmt.Errorf("the trace has format %d, and this release reads up to %d: use a newer dmxcheck",
 			version.Format, tracefile.Format)
+	case len(version.Steps) > MaxSteps:
+		return nil, tracefile.ErrTooLong
 	}
 
 	t := new(Trace)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
-	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -33,8 +32,6 @@ func (standIn) Step(s struct{}, _ model.Event[struct{}], _ model.Effects[struct{
 
 func (t *Trace) validate() error {
 	switch {
-	case len(t.Steps) > MaxSteps:
-		return tracefile.ErrTooLong
 	case t.Protocol == "":
 		return errors.New("it names no protocol")
 	case t.Settings.Network == 0 || len(t.Settings.Rounds) == 0 || len(t.Settings.Requesters) == 0:
