@@ -125,7 +125,7 @@ func TestWhatRealLocksDo(t *testing.T) {
 	for expression, steps := range map[string]int{
 		`step.entered && step.steppedDown && P1.phase == "idle"`: 2,
 		`step.gaveUp && step.timer == "tire"`:                    2,
-		`step.armed == ["tire", "flash"] && !P1.shared`:          1,
+		`step.armed == ["tire", "flash"] && P1.shared`:          1,
 		`step.kind == "cancel" && !step.gaveUp`:                  2,
 		`step.kind == "heal" && before(P2.cut) && !P2.cut`:       2,
 	} {
@@ -388,4 +388,16 @@ func FuzzAdd(f *testing.F) {
 		}
 		search(t, sys)
 	})
+}
+
+// A search looks at the clock between tests, so one test of the deepest loops must be short.
+func BenchmarkFourLoopsOverFortyNodes(b *testing.B) {
+	sys, property := add(b, newSystem(b, system.Of(protocols.Ring{}), model.Settings{Nodes: 40}),
+		`any(nodes, let a = #; any(nodes, any(nodes, any(nodes, .phase != a.phase))))`)
+	start := sys.Start()
+	for b.Loop() {
+		if found, err := property.Violated(nil, system.Step{}, start); found || err != nil {
+			b.Fatal(found, err)
+		}
+	}
 }
