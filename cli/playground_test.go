@@ -17,7 +17,7 @@ import (
 // awkward sends words that mean something in a script or a page.
 type awkward struct{}
 
-func (awkward) Step(s string, e model.Event[string], out model.Effects[string]) string {
+func (awkward) Step(_ string, e model.Event[string], out model.Effects[string]) string {
 	switch e.Kind {
 	case model.Request:
 		out.Broadcast("ticket #1 // <script>")

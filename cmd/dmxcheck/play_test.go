@@ -124,6 +124,10 @@ func playsTheNetwork(s *student) {
 func checksAndSaves(s *student) {
 	s.visit("")
 	s.choose("[name=proto]", "maekawa")
+	s.choose("[name=rounds]", "many")
+	s.click("#check")
+	s.Expect(`document.querySelector("#notice").textContent.startsWith("-rounds")`, true)
+	s.choose("[name=rounds]", "1")
 	s.check()
 	s.Shows(".result .badge", "holds|violated|violated|violated")
 	s.click(".violated button")

@@ -125,7 +125,7 @@ func TestWhatRealLocksDo(t *testing.T) {
 	for expression, steps := range map[string]int{
 		`step.entered && step.steppedDown && P1.phase == "idle"`: 2,
 		`step.gaveUp && step.timer == "tire"`:                    2,
-		`step.armed == ["tire", "flash"] && P1.shared`:          1,
+		`step.armed == ["tire", "flash"] && P1.shared`:           1,
 		`step.kind == "cancel" && !step.gaveUp`:                  2,
 		`step.kind == "heal" && before(P2.cut) && !P2.cut`:       2,
 	} {

@@ -58,7 +58,8 @@ func stretch(value int) int {
 // stretched returns a call like c, which had the given reaction, but with other numbers
 // for its stamps; and the renumbering that gives them.
 func (st *Stepper) stretched(c Call, r *Reaction) (Call, Renumbering) {
-	inUse := append(st.stamps[:0], 0, r.Local.Clock, c.Local.Clock, c.Message.Stamp)
+	inUse := st.stamps[:0]
+	inUse = append(inUse, 0, r.Local.Clock, c.Local.Clock, c.Message.Stamp)
 	inUse = c.Message.Body.AppendStamps(c.Local.Vars.AppendStamps(inUse))
 	if c.Prompter != nil {
 		inUse = c.Prompter.Vars.AppendStamps(append(inUse, c.Prompter.Clock))

@@ -74,6 +74,10 @@ func (p *Program) check(ctx context.Context, flags []string) (*Report, error) {
 		Assumptions: found.Assumptions(), Warnings: found.Warnings, Untried: found.Untried,
 		Text: text.String(),
 	}
+	if slices.ContainsFunc(found.Results, func(r explore.Result) bool { return r.OutOfMemory }) {
+		report.Warnings = append(report.Warnings,
+			"in a browser one table can be full well before that limit, so the command line reaches further")
+	}
 	for _, bound := range found.Bounds {
 		report.Warnings = append(report.Warnings, "the verdicts are only for runs within the protocol's bound "+bound)
 	}

@@ -29,7 +29,7 @@ func reserve(size int) []byte {
 		return region
 	}
 	// A search has a dozen arrays, and a check may have several searches.
-	if int64(size) > (addressSpace-regions.reserved)/16 {
+	if int64(size) > (addressSpace-regions.reserved)/12 {
 		return nil
 	}
 	regions.reserved += int64(size)

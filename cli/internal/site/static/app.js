@@ -20,6 +20,8 @@ let state;
 let position;
 let running = false;
 let checking = false;
+// refusal is the error about the settings in the form, if those are not the state's.
+let refusal = null;
 
 const noSteps = { steps: [], at: 0, cycle: 0, property: "", delayed: [], saved: "" };
 
@@ -56,8 +58,9 @@ async function moveTo(change) {
   if (isNewSystem) {
     if (checking) checker.stop();
     showReport(null);
-    showForm(state);
   }
+  if (isNewSystem || refusal) showForm(state);
+  refusal = null;
   showBoard(state, position, catalog.puzzles?.[state.puzzle], player);
   byId("share").disabled = byId("check").disabled = Boolean(state.saved);
   showRunButton();
@@ -65,7 +68,8 @@ async function moveTo(change) {
 }
 
 function showForm(shown) {
-  showSetup(catalog, shown, (settings) => act(() => changeSettings(settings)), (puzzle) => act(() => choosePuzzle(puzzle)));
+  const onSettings = (settings) => act(() => changeSettings(settings));
+  showSetup(catalog, shown, onSettings, (puzzle) => act(() => choosePuzzle(puzzle)));
 }
 
 // changeSettings keeps the steps if they can all still happen. Settings that are refused stay in
@@ -76,9 +80,13 @@ async function changeSettings(settings) {
   const sameProtocol = !state.saved && valueOf(settings, "proto") === valueOf(state.settings, "proto");
   const kept = { ...change, steps: state.steps.slice(0, state.at), at: state.at };
   showForm(change);
-  byId("check").disabled = true;
-  const keeps = sameProtocol && !(await askBoard({ do: "position", ...runOf(kept) })).stuck;
-  await moveTo(keeps ? kept : change);
+  try {
+    const keeps = sameProtocol && !(await askBoard({ do: "position", ...runOf(kept) })).stuck;
+    await moveTo(keeps ? kept : change);
+  } catch (error) {
+    refusal = error;
+    throw error;
+  }
 }
 
 function choosePuzzle(puzzle) {
@@ -203,7 +211,7 @@ async function save(format) {
 async function share() {
   // A page that is served without TLS has no clipboard.
   const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
-  notify(copied ? "The link to this very position is copied." : "The address of this page is the link to this very position.");
+  notify(copied ? "The link to this very position is copied." : "Copy this page's address: it is the link.");
 }
 
 async function followLink() {
@@ -225,7 +233,10 @@ async function followLink() {
 
 function listen() {
   byId("setup").onsubmit = (event) => event.preventDefault();
-  byId("check").onclick = () => (checking ? check() : act(() => void (byId("check").disabled || check())));
+  byId("check").onclick = () => act(() => {
+    if (refusal) throw refusal;
+    check(); // other actions do not wait for it
+  });
   byId("restart").onclick = () => stepBy(-Infinity);
   byId("undo").onclick = () => stepBy(-1);
   byId("redo").onclick = () => stepBy(1);
