@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/costs"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -80,7 +81,7 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 	}
 	plan.costBudget = cmp.Or(plan.costBudget, DefaultCostBudget)
 	if plan.maxMemory <= 0 {
-		plan.maxMemory = usableMemory()
+		plan.maxMemory = limits.Usable()
 	}
 	c := &Costs{Verdicts: newReport(sys), OvertakenRounds: plan.Settings.Rounds}
 	if len(c.OvertakenRounds) == 0 {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
 	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/explore/internal/turns"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
@@ -67,7 +65,7 @@ func (p *plan) searchExhaustively(
 	ctx context.Context, sys *system.System, chosen []properties.Property, report *Report,
 ) error {
 	if p.maxMemory <= 0 {
-		p.maxMemory = usableMemory()
+		p.maxMemory = limits.Usable()
 	}
 	x, err := p.newExhaustive(sys, chosen)
 	if err != nil {
@@ -199,17 +197,6 @@ func (x *exhaustive) fill(report *Report, chosen []properties.Property) {
 	for _, goal := range chosen {
 		report.Results = append(report.Results, findingOf(all, goal.Name).reported())
 	}
-}
-
-// usableMemory leaves a quarter to the rest of the machine or container.
-func usableMemory() int64 {
-	least := uint64(1 << 46)
-	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
-		if limit, err := provider(); err == nil && limit > 0 {
-			least = min(least, limit)
-		}
-	}
-	return int64(least / 4 * 3)
 }
 
 func (x *exhaustive) reportProgress() {

@@ -19,6 +19,8 @@ const (
 	// shortestBudget is how many states the shortest trace may cost, once there is another.
 	shortestBudget = 20_000_000
 	scoutRuns      = 64
+	// sampledRequests keeps each random run to a few megabytes, however many rounds are allowed.
+	sampledRequests = 256
 )
 
 // scout makes a few random runs. A violation can lie beyond any search in order, and still
@@ -43,7 +45,8 @@ func (p *prover) sample(runs int64) error {
 	}
 	p.closeEngine()
 	p.announce("trying random runs for", goals)
-	s := newSampling(p.sys, goals, Sample{Seed: 1, Runs: runs, Shard: 1, Shards: 1}, random.Plan{Workers: p.workers})
+	how := random.Plan{Workers: p.workers, MostRequests: sampledRequests}
+	s := newSampling(p.sys, goals, Sample{Seed: 1, Runs: runs, Shard: 1, Shards: 1}, how)
 	if err := s.run(p.ctx, new(atomic.Pointer[sampling])); err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/dmxcheck/dmxcheck/explore/internal/offheap"
 )
 
@@ -80,6 +82,23 @@ func (m *Meter) Require(needed int64) {
 func (m *Meter) sample() {
 	m.heap.Store(goMemory())
 	m.sampled = time.Now()
+}
+
+// Usable is the default limit on memory. It leaves a quarter of what there is to the rest
+// of the machine or container.
+func Usable() int64 {
+	least := uint64(1 << 46)
+	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if limit, err := provider(); err == nil && limit > 0 {
+			least = min(least, limit)
+		}
+	}
+	if addresses := offheap.AddressLimit(); addresses > 0 {
+		// Go reserves 1.25 GiB at its start, and the C library 72 MiB for each thread.
+		reserved := 5<<28 + 72<<20*int64(runtime.GOMAXPROCS(0)+6)
+		least = min(least, uint64(max(addresses-reserved, addresses/32)))
+	}
+	return int64(least / 4 * 3)
 }
 
 // ProcessMemory is what a Meter counts against its limit.

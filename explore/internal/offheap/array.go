@@ -88,8 +88,9 @@ func (a *Array[T]) Backed() int64 { return a.backed.Load() }
 // Free returns the memory to the system. The array must not be used again.
 func (a *Array[T]) Free() {
 	if a != nil && a.region != nil {
-		held.Add(-a.backed.Swap(0))
-		release(a.region)
+		backed := a.backed.Swap(0)
+		held.Add(-backed)
+		release(a.region, a.memory[:backed])
 		a.Items = nil
 		a.memory, a.region = nil, nil
 	}

@@ -14,4 +14,4 @@ func reserve(size int) []byte {
 
 func commit([]byte) bool { return true }
 
-func release([]byte) {}
+func release(_, _ []byte) {}

@@ -4,15 +4,16 @@ package offheap
 
 import "golang.org/x/sys/unix"
 
-func reserve(size int) []byte {
+func reserveMapping(size int) []byte {
 	region, err := unix.Mmap(-1, 0, size, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
 		return nil
 	}
-	adviseHugePages(region)
 	return region
 }
 
-func commit(memory []byte) bool { return unix.Mprotect(memory, unix.PROT_READ|unix.PROT_WRITE) == nil }
+func commitMapping(memory []byte) bool {
+	return unix.Mprotect(memory, unix.PROT_READ|unix.PROT_WRITE) == nil
+}
 
-func release(region []byte) { _ = unix.Munmap(region) }
+func releaseMapping(region []byte) { _ = unix.Munmap(region) }

@@ -22,6 +22,6 @@ func commit(memory []byte) bool {
 	return err == nil
 }
 
-func release(region []byte) {
+func release(region, _ []byte) {
 	_ = windows.VirtualFree(uintptr(unsafe.Pointer(&region[0])), 0, windows.MEM_RELEASE)
 }

@@ -113,7 +113,7 @@ func (r *runner) begin(seed uint64, number int64, targets []*Target) {
 	r.number, r.over = number, false
 	r.steps, r.open = r.steps[:0], append(r.open[:0], targets...)
 	r.monitor.Reset()
-	r.draw(r.rng, r.sys, r.perRequest)
+	r.draw(r.rng, r.sys, r.perRequest, r.plan.MostRequests)
 	r.schedule.begin(oneOf(r.rng, r.schedulers), r.length)
 	r.inOrder = coin(r.rng)
 	r.schedule.slowTimers = r.world.Clocks() != nil && coin(r.rng)

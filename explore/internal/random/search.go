@@ -27,6 +27,8 @@ type Plan struct {
 	// Shard, from 0, makes the runs whose numbers leave it as the remainder by Shards.
 	Shard, Shards int64
 	Workers       int
+	// MostRequests, unless 0, is about the most that one run makes. A run is kept in memory.
+	MostRequests int
 	// Tally fills in [Counts.Kinds].
 	Tally bool
 	// Schedulers defaults to [Mix].

@@ -38,8 +38,8 @@ type workload struct {
 }
 
 // draw plans a run, in which a request should cost about perRequest steps.
-func (l *workload) draw(rng *rand.Rand, sys *system.System, perRequest int) {
-	requests := l.drawWishes(rng, sys)
+func (l *workload) draw(rng *rand.Rand, sys *system.System, perRequest, mostRequests int) {
+	requests := l.drawWishes(rng, sys, mostRequests)
 	l.length = requests * perRequest
 
 	// Some bugs need a crowd, and some that one request is over before the next.
@@ -67,7 +67,7 @@ func (l *workload) draw(rng *rand.Rand, sys *system.System, perRequest int) {
 	}
 }
 
-func (l *workload) drawWishes(rng *rand.Rand, sys *system.System) (total int) {
+func (l *workload) drawWishes(rng *rand.Rand, sys *system.System, mostRequests int) (total int) {
 	settings := sys.Settings()
 	clear(l.wishes)
 	l.order, l.ready = l.order[:0], l.ready[:0]
@@ -83,6 +83,9 @@ func (l *workload) drawWishes(rng *rand.Rand, sys *system.System) (total int) {
 		most = anyScale(rng, max(most, unboundedRounds))
 	} else if coin(rng) {
 		most = anyScale(rng, most)
+	}
+	if mostRequests > 0 {
+		most = min(most, max(1, mostRequests/count))
 	}
 	alike := coin(rng)
 	for _, i := range l.order[:count] {

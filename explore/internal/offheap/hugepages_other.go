@@ -1,5 +1,0 @@
-//go:build unix && !linux && !onheap
-
-package offheap
-
-func adviseHugePages([]byte) {}
