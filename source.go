@@ -14,8 +14,16 @@ package dmxcheck
 
 import "embed"
 
-// Source has the library and a starter, which "dmxcheck new" copies into each module
-// that it makes. It is machinery too.
+// Source has the library and a starter, for cli.App: "dmxcheck new" copies them into each
+// module that it makes, and "dmxcheck play" compiles them.
 //
-//go:embed go.mod go.sum cli cmd/dmxcheck/*.go counterexamples explore internal lock model properties protocols examples/starter
+// A pattern cannot leave out tests, so these take, at each depth of each folder but bench and
+// examples, the names that end otherwise than in _test.go. A test says if one is missing.
+//
+//go:embed [c-p]?[^a]*/*[^t].go [c-p]?[^a]*/*[^s]t.go [c-p]?[^a]*/*[^e]st.go
+//go:embed [c-p]?[^a]*/*/*[^t].go [c-p]?[^a]*/*/*[^s]t.go [c-p]?[^a]*/*/*[^t]est.go
+//go:embed [c-p]?[^a]*/*/*/*[^t].go [c-p]?[^a]*/*/*/*[^s]t.go [c-p]?[^a]*/*/*/*[^_]test.go
+//go:embed [c-p]?[^a]*/*/internal/*/*[^t].go [c-p]?[^a]*/*/internal/*/*[^s]t.go
+//go:embed */*/internal/page/page.* cli/internal/site/static cli/internal/scaffold/templates
+//go:embed LICENSE go.mod go.sum examples/starter
 var Source embed.FS

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,10 +25,30 @@ func TestANewModuleWorksAtOnce(t *testing.T) {
 	if got, want := run(t.TempDir(), "dmxcheck", "new", dir), "Zoë'\\''s {{.lock}} %s `v2` $HOME'\n"; !strings.Contains(got, want) {
 		t.Errorf("no %q in:\n%s", want, got)
 	}
+	run(dir, "go", "mod", "tidy")
+	for _, name := range []string{"go.mod", "go.sum"} {
+		template := "../../cli/internal/scaffold/templates/" + name + ".txt"
+		tidy, _ := os.ReadFile(filepath.Join(dir, name))
+		if update {
+			_ = os.WriteFile(template, tidy, 0o666)
+		}
+		if written, err := os.ReadFile(template); err != nil || !bytes.Equal(written, tidy) {
+			t.Errorf("%s is not tidy; DMXCHECK_UPDATE=1 rewrites it", template)
+		}
+	}
 	if got := run(dir, "go", "test", "./..."); !strings.HasPrefix(got, "ok") {
 		t.Error(got)
 	}
 	if got := run(dir, "go", "run", ".", "-n", "3", "-rounds", "1"); strings.Count(got, " holds ") != 4 {
+		t.Error(got)
+	}
+
+	blank := t.TempDir()
+	run(blank, "dmxcheck", "new", "-blank", ".")
+	if err := os.Rename(filepath.Join(blank, "lock.go"), filepath.Join(dir, "lock.go")); err != nil {
+		t.Fatal(err)
+	}
+	if got := run(dir, "go", "run", ".", "-props", "mutex"); !strings.Contains(got, "the proof is empty") {
 		t.Error(got)
 	}
 }

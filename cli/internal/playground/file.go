@@ -107,10 +107,18 @@ func flagsOf(t *counterexamples.Trace) (flags []string) {
 		add("drift", s.Timing.Drift.String())
 		add("pause", boundText(s.Timing.Pause))
 	}
-	if s.NoPrompts && t.Find == "" {
+	if s.NoPrompts && t.Find == "" && t.Whenever == "" {
 		add("prompts", "false")
 	}
+	if t.IgnoresBounds {
+		add("bounds", "false")
+	}
 	add("find", t.Find)
+	for _, then := range t.Then {
+		add("then", then)
+	}
+	add("whenever", t.Whenever)
+	add("eventually", t.Eventually)
 	return flags
 }
 

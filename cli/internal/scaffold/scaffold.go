@@ -3,6 +3,7 @@
 package scaffold
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/dmxcheck/dmxcheck/internal/version"
 )
 
 const (
@@ -21,12 +20,27 @@ const (
 	Library = "third_party/dmxcheck"
 )
 
-// Write makes the module in dir, from the project's source. It writes nothing if
-// any of its files is there already.
-func Write(dir string, source fs.FS) error {
-	files, err := contents(source)
+// The first two are as "go mod tidy" leaves them, which a test of the command sees to.
+var (
+	//go:embed templates/go.mod.txt
+	goMod string
+	//go:embed templates/go.sum.txt
+	goSum string
+	//go:embed templates/gitignore.txt
+	gitignore string
+	//go:embed templates/blank.go.txt
+	blankLock string
+)
+
+// Write makes the module in dir, from the project's source, with a protocol that is correct
+// or blank. It writes nothing if any of its files is there already, but for .gitignore.
+func Write(dir string, source fs.FS, blank bool) error {
+	files, err := contents(source, blank)
 	if err != nil {
 		return err
+	}
+	if _, err := os.Lstat(filepath.Join(dir, ".gitignore")); err == nil {
+		delete(files, ".gitignore")
 	}
 	names := slices.Sorted(maps.Keys(files))
 	var roots []string // all that is new: the library's folder, and each file outside it
@@ -56,13 +70,13 @@ func Write(dir string, source fs.FS) error {
 }
 
 // contents maps the module's paths to their text.
-func contents(source fs.FS) (map[string]string, error) {
-	files := map[string]string{}
+func contents(source fs.FS, blank bool) (map[string]string, error) {
+	files := map[string]string{"go.mod": goMod, "go.sum": goSum, ".gitignore": gitignore}
 	err := fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (entry.Name() == "testdata" || name == "cmd"):
+		case name == "cmd":
 			return fs.SkipDir
 		case entry.IsDir():
 			return nil
@@ -70,21 +84,15 @@ func contents(source fs.FS) (map[string]string, error) {
 		text, err := fs.ReadFile(source, name)
 		if own, ok := strings.CutPrefix(name, starter); ok {
 			files[own] = string(text)
-		} else if !strings.HasSuffix(name, "_test.go") {
+		} else {
 			files[Library+"/"+name] = string(text)
 		}
 		return err
 	})
-	files["go.mod"], files["go.sum"] = goMod(files[Library+"/go.mod"]), files[Library+"/go.sum"]
+	if blank {
+		files["lock.go"] = blankLock
+	}
 	return files, err
-}
-
-// goMod repeats the library's requirements, as Go demands of a main module. The
-// module's name is fixed, because a folder's need not be a valid one.
-func goMod(library string) string {
-	heading, requirements, _ := strings.Cut(library, "\n")
-	path := strings.TrimSpace(strings.TrimPrefix(heading, "module"))
-	return fmt.Sprintf("module mylock\n%s\nrequire %s v%s\n\nreplace %[2]s => ./%[4]s\n", requirements, path, version.Number, Library)
 }
 
 func create(path, text string) error {
