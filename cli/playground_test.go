@@ -107,6 +107,8 @@ func TestACounterexampleLeadsToItsViolation(t *testing.T) {
 		"-proto central -opt queue=lowest -rounds inf -props starvation": "starvation",
 		"-proto central -props fifo":                                     "fifo",
 		"-proto central -find P1.requests==2":                            "find",
+		"-proto central -find len(S1.queue)>0 -then len(S1.queue)==0":    "find",
+		"-proto central -props bounded-wait=0":                           "bounded-wait=0",
 		"-proto awkward -n 1":                                            "mistake",
 	} {
 		request := playground.Request{Do: "check", Run: playground.Run{Flags: strings.Fields(flags)}}
@@ -117,6 +119,12 @@ func TestACounterexampleLeadsToItsViolation(t *testing.T) {
 		findings := endOf(t, *run).Findings
 		if len(findings) != 1 || findings[0].Property != property || findings[0].IsGoal != (property == "find") {
 			t.Errorf("%s: the run ends in %+v", flags, findings)
+		}
+		request = playground.Request{Do: "export", Format: "json", Run: *run, At: len(run.Steps)}
+		file := mustAsk[string](t, request)
+		opened := mustAsk[playground.Opened](t, playground.Request{Do: "open", File: []byte(file)})
+		if opened.Obstacle != "" || !reflect.DeepEqual(endOf(t, opened.Run).Findings[0], findings[0]) {
+			t.Errorf("%s: saved and opened, the run is %+v", flags, opened)
 		}
 		request = playground.Request{Do: "position", Run: *run, At: len(run.Steps) - 1}
 		if early := mustAsk[playground.Position](t, request).Findings; early != nil {

@@ -60,8 +60,9 @@ type move struct {
 
 // A goal is a scenario to reach: a claim to break, or an expression to make true.
 type goal struct {
-	Says string `json:"says"`
-	Find string `json:"find"`
+	Says string   `json:"says"`
+	Find string   `json:"find"`
+	Then []string `json:"then"`
 }
 
 // A finding is a violation, or a goal that has been reached.
@@ -128,7 +129,7 @@ func nodesOf(t *counterexamples.Trace) (nodes []node) {
 
 // isGoal reports whether a property is something to reach, and not something that should hold.
 func isGoal(p properties.Property) bool {
-	return p.Rule != nil && (p.IsScenario() || p.Rule.Find != "")
+	return p.Rule != nil && (p.Rule.Role == system.Scenario || p.Rule.Role == system.InOrder || p.Rule.Find != "")
 }
 
 func (position *Position) addFindings(r *replay) {
@@ -136,7 +137,7 @@ func (position *Position) addFindings(r *replay) {
 	for _, property := range r.judged {
 		if isGoal(property) {
 			goals[property.Name] = true
-			position.Goals = append(position.Goals, goal{property.Says, property.Rule.Find})
+			position.Goals = append(position.Goals, goal{property.Says, property.Rule.Find, property.Rule.Then})
 		}
 	}
 	for _, t := range r.Violations {

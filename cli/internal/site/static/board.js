@@ -21,7 +21,9 @@ function showGoal({ goals }, puzzle) {
   if (!goals && !puzzle) return fill("goal");
   const words = puzzle
     ? [element("p", {}, puzzle.question), element("p", { className: "help" }, puzzle.reading)]
-    : goals.map((goal) => element("p", {}, goal.find ? ["Make this true: ", element("code", {}, goal.find)]
+    : goals.map((goal) => element("p", {}, goal.find
+      ? [goal.find, ...(goal.then ?? [])].flatMap((expression, i) =>
+        [i === 0 ? "Make this true: " : ", and later this: ", element("code", {}, expression)])
       : `Find a run that breaks this claim: ${goal.says}.`));
   fill("goal", element("div", { className: "banner" }, element("h2", {}, "Can you make it happen?"), words));
 }

@@ -41,6 +41,8 @@ export function showSetup(catalog, { settings: shown, puzzle }, change, choosePu
   settings = shown;
   const get = (name) => valueOf(settings, name);
   const set = (name) => (value) => change(withValue(settings, name, value));
+  const questions = ["props", "find", "then", "whenever", "eventually"];
+  const ask = (name) => (value) => change(withValue(settings.filter(([key]) => !questions.includes(key)), name, value));
   const inUse = (names) => names.filter(get).length;
   const text = (name, placeholder) => input(name, get(name), { placeholder }, set(name));
   const protocol = catalog.protocols.find((p) => p.name === get("proto")) ?? catalog.protocols[0];
@@ -75,9 +77,9 @@ export function showSetup(catalog, { settings: shown, puzzle }, change, choosePu
     group("Question", inUse(["props", "find"]),
       labelled("Property", select("props", get("props"),
         [["", "all the usual ones"], ...(protocol.properties ?? []).map((p) => [p.name, p.name])],
-        (value) => change(withValue(withValue(settings, "find", ""), "props", value)))),
+        ask("props"))),
       labelled("Or: can this ever be true?", input("find", get("find"), { placeholder: "len(P1.inbox) > 2" },
-        (value) => change(withValue(withValue(settings, "props", ""), "find", value))))),
+        ask("find")))),
     others.length > 0 &&
       element("p", { className: "help" }, "Also ", others.map(([name, value]) => `-${name}=${value} `)),
   );
