@@ -89,7 +89,7 @@ func agree(t rapid.TB, sys *system.System, property properties.Property, g *refe
 // at its first violation, so this one is for an invariant that is never violated.
 func agreeOnMistake(t rapid.TB, sys *system.System, mistake error) {
 	t.Helper()
-	never := system.Rule{Name: "true", Role: system.Invariant, Broken: func(system.Moment) bool { return false }}
+	never := system.Rule{Name: "true", Role: system.Invariant, Broken: func(system.Observation) bool { return false }}
 	for way, options := range ways {
 		options = slices.Concat(options, []Option{Settings(sys.Settings()), Properties(never.Name)})
 		_, err := Run(context.Background(), sys.Protocol().WithRules(never), options...)
@@ -146,17 +146,17 @@ func withRules(t *rapid.T, sys *system.System) *system.System {
 	limit := rapid.IntRange(1, 3).Draw(t, "limit")
 	phase := model.Phase(limit - 1)
 	rules := []system.Rule{
-		{Name: "phases", Role: system.Invariant, Broken: func(m system.Moment) bool {
+		{Name: "phases", Role: system.Invariant, Broken: func(m system.Observation) bool {
 			return m.After.Phase(1) == model.Critical && m.After.Phase(2) == phase
 		}},
-		{Name: "crowd", Role: system.Invariant, Broken: func(m system.Moment) bool {
+		{Name: "crowd", Role: system.Invariant, Broken: func(m system.Observation) bool {
 			return m.After.Local(2).Phase == model.Critical && len(m.After.Inbox(1)) >= limit
 		}},
-		{Name: "own", Role: system.Scenario, Broken: func(m system.Moment) bool {
+		{Name: "own", Role: system.Scenario, Broken: func(m system.Observation) bool {
 			return m.Kind == model.Deliver && int(m.Message.From) == limit &&
 				m.Before.Local(m.Node).Phase == model.Critical
 		}},
-		{Name: "late", Role: system.Scenario, Broken: func(m system.Moment) bool {
+		{Name: "late", Role: system.Scenario, Broken: func(m system.Observation) bool {
 			return m.Kind == model.Deliver && m.Before.Local(m.Node).Phase == model.Critical &&
 				len(m.After.Inbox(m.Message.From)) == limit-1
 		}},
@@ -166,14 +166,14 @@ func withRules(t *rapid.T, sys *system.System) *system.System {
 	}
 	switch rapid.IntRange(0, 7).Draw(t, "bound") {
 	case 5:
-		rules = append(rules, system.Rule{Name: "panics", Role: system.Bound, Broken: func(m system.Moment) bool {
+		rules = append(rules, system.Rule{Name: "panics", Role: system.Bound, Broken: func(m system.Observation) bool {
 			if m.After.Phase(2) == model.Critical {
 				panic("as planned")
 			}
 			return false
 		}})
 	case 3, 6:
-		rules = append(rules, system.Rule{Name: "few", Role: system.Bound, Broken: func(m system.Moment) bool {
+		rules = append(rules, system.Rule{Name: "few", Role: system.Bound, Broken: func(m system.Observation) bool {
 			return len(m.After.Inbox(1))+len(m.After.Inbox(2)) > limit
 		}})
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 func inPhase(node model.Node, phase model.Phase) system.Rule {
-	return system.Rule{Role: system.Invariant, Broken: func(m system.Moment) bool { return m.After.Phase(node) == phase }}
+	return system.Rule{Role: system.Invariant, Broken: func(m system.Observation) bool { return m.After.Phase(node) == phase }}
 }
 
 // drawCondition is about a state or a step.
@@ -24,8 +24,8 @@ func drawCondition(t *rapid.T) system.Rule {
 	kind := rapid.SampledFrom([]model.Kind{model.Request, model.Deliver, model.Exit}).Draw(t, "kind")
 	return rapid.SampledFrom([]system.Rule{
 		inPhase(node, model.Waiting), inPhase(node, model.Critical), inPhase(node, model.Idle),
-		{Role: system.Invariant, Broken: func(m system.Moment) bool { return len(m.After.Inbox(node)) == 0 }},
-		{Role: system.Scenario, Broken: func(m system.Moment) bool { return m.Node == node && m.Kind == kind }},
+		{Role: system.Invariant, Broken: func(m system.Observation) bool { return len(m.After.Inbox(node)) == 0 }},
+		{Role: system.Scenario, Broken: func(m system.Observation) bool { return m.Node == node && m.Kind == kind }},
 	}).Draw(t, "condition")
 }
 

@@ -366,7 +366,7 @@ func (s *spy) Inbox(n model.Node) []system.Message {
 func TestReadsOnlyWhatItNeeds(t *testing.T) {
 	sys, property := add(t, voting(t, 1), `P2.phase == "critical" && len(messages) > 0 || len(P3.inbox) > 0`)
 	state := &spy{World: sys.Start()}
-	property.Rule.Broken(system.Moment{System: sys, After: state})
+	property.Rule.Broken(system.Observation{System: sys, After: state})
 	if got := strings.Join(state.read, " "); got != "phaseP2 inboxP3" || property.IsScenario() {
 		t.Errorf("it read %s, as a scenario: %v", got, property.IsScenario())
 	}

@@ -25,7 +25,7 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 	case p.IsScenario():
 		return p.judgeStep(before, new(before.Call(step)), after)
 	case p.Rule != nil:
-		return p.Rule.Judge(system.Moment{System: after.System(), After: after})
+		return p.Rule.Judge(system.Observation{System: after.System(), After: after})
 	case p.Observes.Has(Holders):
 		return after.Crowded(), nil
 	case p.Observes.Has(Deadlocks):
@@ -39,7 +39,7 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 }
 
 func (p Property) judgeStep(before system.View, c *system.Call, after *system.World) (bool, error) {
-	return p.Rule.Judge(system.Moment{
+	return p.Rule.Judge(system.Observation{
 		System: after.System(), Before: before, After: after,
 		Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
 	})
@@ -48,7 +48,7 @@ func (p Property) judgeStep(before system.View, c *system.Call, after *system.Wo
 // OutOfBounds reports whether a state breaks one of the [Bounds].
 func OutOfBounds(bounds []system.Rule, w *system.World) (bool, error) {
 	for _, bound := range bounds {
-		if broken, err := bound.Judge(system.Moment{System: w.System(), After: w}); broken || err != nil {
+		if broken, err := bound.Judge(system.Observation{System: w.System(), After: w}); broken || err != nil {
 			return broken, err
 		}
 	}

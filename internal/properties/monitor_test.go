@@ -23,7 +23,7 @@ func keyOf(sys *system.System, v system.View) (key []byte) {
 
 func TestMonitorShowsAScenarioTheStateBefore(t *testing.T) {
 	var seen []byte
-	spy := properties.FromRule(system.Rule{Role: system.Scenario, Broken: func(m system.Moment) bool {
+	spy := properties.FromRule(system.Rule{Role: system.Scenario, Broken: func(m system.Observation) bool {
 		seen = keyOf(m.System, m.Before)
 		return true
 	}})

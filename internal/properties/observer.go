@@ -81,13 +81,13 @@ func (o *Observer) Violated(memory Memory, obliged bool) bool {
 
 // ObserveStart looks at the initial state. Its only error is a [*system.Mistake].
 func (o *Observer) ObserveStart(w *system.World) (Observation, error) {
-	met, err := o.evaluate(system.Moment{System: w.System(), After: w})
+	met, err := o.evaluate(system.Observation{System: w.System(), After: w})
 	return Observation{True: met, Failed: err != nil}, err
 }
 
 // Observe looks at the step that has just led to a world. Its only error is a [*system.Mistake].
 func (o *Observer) Observe(before system.View, c *system.Call, after *system.World) (Observation, error) {
-	met, err := o.evaluate(system.Moment{
+	met, err := o.evaluate(system.Observation{
 		System: after.System(), Before: before, After: after,
 		Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
 	})
@@ -98,7 +98,7 @@ func (o *Observer) Observe(before system.View, c *system.Call, after *system.Wor
 	}, err
 }
 
-func (o *Observer) evaluate(m system.Moment) (met uint32, err error) {
+func (o *Observer) evaluate(m system.Observation) (met uint32, err error) {
 	for i, condition := range o.Conditions {
 		if condition.Role == system.Scenario && m.Before == nil {
 			continue

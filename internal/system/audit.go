@@ -23,7 +23,7 @@ func (st *Stepper) keep(c *Call, r *Reaction) {
 // here on.
 func (st *Stepper) Audit() error {
 	// That spoils all later steps, even if no run takes the step that did it.
-	if mistake := st.sys.watch.sideEffect.Load(); mistake != nil {
+	if mistake := st.sys.watchdog.sideEffect.Load(); mistake != nil {
 		return mistake
 	}
 	for _, a := range slices.Backward(st.audit) {

@@ -20,9 +20,9 @@ const (
 
 var endless = "never returns: it was still running after " + (patience * tick).String()
 
-// watch knows a system's Steppers, and the mistakes that running a step once
+// A watchdog knows a system's Steppers, and the mistakes that running a step once
 // would not show.
-type watch struct {
+type watchdog struct {
 	mu       sync.Mutex
 	steppers []*sighting
 	mistakes atomic.Pointer[map[string]*Mistake]
@@ -30,10 +30,6 @@ type watch struct {
 	sideEffect atomic.Pointer[Mistake]
 	// Rules are counted together, whichever goroutine judges them.
 	rulesBegun, rulesEnded atomic.Uint64
-
-	// byOrder is set by [System.WatchStamps], stampsRead by the first step that reads
-	// a stamp's number, and keepNumbers when no job relies on renumbering any more.
-	byOrder, stampsRead, keepNumbers atomic.Bool
 }
 
 type sighting struct {
@@ -52,7 +48,7 @@ func (s *sighting) outOfPatience(calls uint64, running bool) bool {
 	return s.ticks == patience
 }
 
-func (w *watch) add(st *Stepper) {
+func (w *watchdog) add(st *Stepper) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.steppers) == cap(w.steppers) {
@@ -63,7 +59,7 @@ func (w *watch) add(st *Stepper) {
 }
 
 // stuck returns the calls that have just run out of patience.
-func (w *watch) stuck() (calls []Call) {
+func (w *watchdog) stuck() (calls []Call) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, s := range w.steppers {
@@ -80,26 +76,26 @@ func (w *watch) stuck() (calls []Call) {
 
 // remember makes every later run of a call fail in the same way.
 func (s *System) remember(c Call, problem string) *Mistake {
-	s.watch.mu.Lock()
-	defer s.watch.mu.Unlock()
+	s.watchdog.mu.Lock()
+	defer s.watchdog.mu.Unlock()
 	mistake := c.blame(problem)
 	all := map[string]*Mistake{string(s.AppendCallKey(nil, c)): mistake}
-	if known := s.watch.mistakes.Load(); known != nil {
+	if known := s.watchdog.mistakes.Load(); known != nil {
 		maps.Copy(all, *known)
 	}
-	s.watch.mistakes.Store(&all)
+	s.watchdog.mistakes.Store(&all)
 	return mistake
 }
 
 func (s *System) knownMistake(c *Call) *Mistake {
-	if known := s.watch.mistakes.Load(); known != nil {
+	if known := s.watchdog.mistakes.Load(); known != nil {
 		return (*known)[string(s.AppendCallKey(nil, *c))]
 	}
 	return nil
 }
 
 // Erratic reports whether some step has been found endless or nondeterministic.
-func (s *System) Erratic() bool { return s.watch.mistakes.Load() != nil }
+func (s *System) Erratic() bool { return s.watchdog.mistakes.Load() != nil }
 
 // Guard runs a job that takes steps of s. Go cannot stop a step that never
 // returns, so Guard abandons the job and starts it again; that step then fails
@@ -125,7 +121,7 @@ func Guard[T any](ctx context.Context, s *System, job func(context.Context) (T, 
 			select {
 			case result := <-done:
 				if s.renumbersWrongly() {
-					s.watch.keepNumbers.Store(true)
+					s.stampReads.keepNumbers.Store(true)
 					return outcome{}, false
 				}
 				return result, true
@@ -134,10 +130,10 @@ func Guard[T any](ctx context.Context, s *System, job func(context.Context) (T, 
 			if s.renumbersWrongly() {
 				cancel()
 			}
-			if ended := s.watch.rulesEnded.Load(); rules.outOfPatience(ended, s.watch.rulesBegun.Load() > ended) {
+			if ended := s.watchdog.rulesEnded.Load(); rules.outOfPatience(ended, s.watchdog.rulesBegun.Load() > ended) {
 				return outcome{err: errors.New("one of the rules " + endless)}, true
 			}
-			stuck := s.watch.stuck()
+			stuck := s.watchdog.stuck()
 			for _, c := range stuck {
 				_ = s.remember(c, endless)
 			}

@@ -68,6 +68,6 @@ func (st *Stepper) changedOutside() *Mistake {
 func (st *Stepper) blameSideEffect(what string) *Mistake {
 	mistake := st.sys.remember(st.call, "changes "+what+
 		", which all nodes and all runs share. What changes belongs in the state")
-	st.sys.watch.sideEffect.CompareAndSwap(nil, mistake)
+	st.sys.watchdog.sideEffect.CompareAndSwap(nil, mistake)
 	return mistake
 }

@@ -37,7 +37,7 @@ type Rule struct {
 	ReadsClocks bool
 	// Broken must depend only on what it reads from its argument. Explorers
 	// remember its answers by what it read, so it should read no more than it needs.
-	Broken func(Moment) bool
+	Broken func(Observation) bool
 	// Conditions take the place of Broken in the roles InOrder and LeadsTo. Each is an
 	// Invariant or a Scenario that is broken where the condition is true, and Says what it is.
 	Conditions []Rule
@@ -54,8 +54,8 @@ type View interface {
 	Inbox(to model.Node) []Message
 }
 
-// A Moment is a state, After, and for a Scenario the step that led to it.
-type Moment struct {
+// An Observation is a state, After, and for a Scenario the step that led to it.
+type Observation struct {
 	System *System
 	// Kind, Shared, Node, Message and Timer are those of the step's [Call].
 	Kind          model.Kind
@@ -69,10 +69,10 @@ type Moment struct {
 }
 
 // Judge reports whether the rule is broken. Its only error is a [*Mistake].
-func (r Rule) Judge(m Moment) (broken bool, err error) {
-	m.System.watch.rulesBegun.Add(1)
+func (r Rule) Judge(m Observation) (broken bool, err error) {
+	m.System.watchdog.rulesBegun.Add(1)
 	defer func() {
-		m.System.watch.rulesEnded.Add(1)
+		m.System.watchdog.rulesEnded.Add(1)
 		if cause := recover(); cause != nil {
 			err = &Mistake{fmt.Sprintf("rule %q", r.Name), describePanic(cause)}
 		}
@@ -96,10 +96,14 @@ func RuleOf[S, M any](r model.Rule[S, M]) Rule {
 	case (r.Whenever == nil) != (r.Eventually == nil) || slices.ContainsFunc(r.NeverInOrder, isNil):
 	case r.Always != nil:
 		rule.Role, rule.ByDefault = Invariant, true
-		rule.Broken = watchingStamps(func(m Moment) bool { return !r.Always(typedView[S, M]{m.System, m.After}) })
+		rule.Broken = detectingStampReads(func(m Observation) bool {
+			return !r.Always(typedView[S, M]{m.System, m.After})
+		})
 	case r.Within != nil:
 		rule.Role = Bound
-		rule.Broken = watchingStamps(func(m Moment) bool { return !r.Within(typedView[S, M]{m.System, m.After}) })
+		rule.Broken = detectingStampReads(func(m Observation) bool {
+			return !r.Within(typedView[S, M]{m.System, m.After})
+		})
 	case r.Never != nil:
 		rule.Role, rule.Broken = Scenario, stepTest(r.Never)
 	case leadsTo:
@@ -114,8 +118,8 @@ func RuleOf[S, M any](r model.Rule[S, M]) Rule {
 	return rule
 }
 
-func stepTest[S, M any](test func(model.Transition[S, M]) bool) func(Moment) bool {
-	return ForAnyEvent(watchingStamps(func(m Moment) bool {
+func stepTest[S, M any](test func(model.Transition[S, M]) bool) func(Observation) bool {
+	return ForAnyEvent(detectingStampReads(func(m Observation) bool {
 		timestamp := 0
 		if m.Kind == model.Request {
 			timestamp = m.After.Local(m.Node).Clock

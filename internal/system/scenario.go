@@ -11,8 +11,8 @@ import (
 // For such a delivery, Before has the node as it was just before it handled the message.
 //
 // A search does not keep what happens inside a step, so the step is run again.
-func ForAnyEvent(test func(Moment) bool) func(Moment) bool {
-	return func(m Moment) bool {
+func ForAnyEvent(test func(Observation) bool) func(Observation) bool {
+	return func(m Observation) bool {
 		st, ok := m.System.idleSteppers.Get().(*Stepper)
 		if !ok {
 			st = m.System.NewStepper()

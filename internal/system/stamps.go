@@ -2,6 +2,7 @@ package system
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/internal/clock"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -13,6 +14,13 @@ import (
 // package fmt uses for unexported fields, leaves none; so a step is also run on stamps
 // in the same order but with other numbers, and must do the same.
 
+// stampReads is what a system knows of code that reads the numbers of stamps.
+type stampReads struct {
+	// wanted is set by [System.DetectStampReads], seen by the first such code, and
+	// keepNumbers once no job relies on renumbering any more.
+	wanted, seen, keepNumbers atomic.Bool
+}
+
 // AppendStamps appends the number of each stamp in the value, zeros included.
 func (v Value) AppendStamps(dst []int) []int {
 	if v.at == nil {
@@ -21,15 +29,15 @@ func (v Value) AppendStamps(dst []int) []int {
 	return v.shape.AppendStamps(dst, v.at)
 }
 
-// WatchStamps makes the system look for code that reads a stamp's number, as one that
+// DetectStampReads makes the system look for code that reads a stamp's number, as one that
 // [System.Renumbers] does anyway. Call it before taking steps.
-func (s *System) WatchStamps() { s.watch.byOrder.Store(true) }
+func (s *System) DetectStampReads() { s.stampReads.wanted.Store(true) }
 
 // ReadsStamps reports whether a step or rule has been seen to read a stamp's number.
-func (s *System) ReadsStamps() bool { return s.watch.stampsRead.Load() }
+func (s *System) ReadsStamps() bool { return s.stampReads.seen.Load() }
 
-func (s *System) watchesStamps() bool {
-	return s.about.Clocked && !s.ReadsStamps() && (s.watch.byOrder.Load() || s.Renumbers())
+func (s *System) detectsStampReads() bool {
+	return s.about.Clocked && !s.ReadsStamps() && (s.stampReads.wanted.Load() || s.Renumbers())
 }
 
 func (s *System) renumbersWrongly() bool { return s.ReadsStamps() && s.Renumbers() }
@@ -38,7 +46,7 @@ func (s *System) renumbersWrongly() bool { return s.ReadsStamps() && s.Renumbers
 // whether it was this code or another goroutine.
 func (s *System) noteReads(code func()) {
 	if clock.ReadBy(code) {
-		s.watch.stampsRead.Store(true)
+		s.stampReads.seen.Store(true)
 	}
 }
 
@@ -81,10 +89,10 @@ func (st *Stepper) stretched(c Call, r *Reaction) (Call, Renumbering) {
 	return c, renumber
 }
 
-// watchingStamps gives a rule that is written in Go the same two tests as a step.
-func watchingStamps(broken func(Moment) bool) func(Moment) bool {
-	return func(m Moment) bool {
-		if !m.System.watchesStamps() {
+// detectingStampReads gives a rule that is written in Go the same two tests as a step.
+func detectingStampReads(broken func(Observation) bool) func(Observation) bool {
+	return func(m Observation) bool {
+		if !m.System.detectsStampReads() {
 			return broken(m)
 		}
 		reads := clock.Reads()
@@ -95,7 +103,7 @@ func watchingStamps(broken func(Moment) bool) func(Moment) bool {
 		m.Message = m.Message.Renumbered(stretch)
 		m.Before, m.After = stretchedView{m.Before}, stretchedView{m.After}
 		if broken(m) != answer {
-			m.System.watch.stampsRead.Store(true)
+			m.System.stampReads.seen.Store(true)
 		}
 		return answer
 	}

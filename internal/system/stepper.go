@@ -107,7 +107,7 @@ type Stepper struct {
 func (s *System) NewStepper() *Stepper {
 	st := &Stepper{frame: frame{sys: s}}
 	st.handler = s.protocol.newHandler(s.protocol.value, &st.frame)
-	s.watch.add(st)
+	s.watchdog.add(st)
 	return st
 }
 

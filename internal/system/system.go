@@ -38,8 +38,9 @@ type System struct {
 	allUnused Unused
 	mayCrash  model.Set
 
-	initial []Reaction
-	watch   watch
+	initial    []Reaction
+	watchdog   watchdog
+	stampReads stampReads
 	// idleSteppers are those of [ForAnyEvent].
 	idleSteppers sync.Pool
 }
@@ -151,5 +152,5 @@ func (s *System) Renumbers() bool {
 	if s.boundsDelay() && !s.KeepsOrder() {
 		return false
 	}
-	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0 && !s.watch.keepNumbers.Load()
+	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0 && !s.stampReads.keepNumbers.Load()
 }

@@ -57,7 +57,7 @@ func (st *Stepper) react() *Mistake {
 		mistake = st.reactOnce()
 	}
 	// A step that fails may well print a stamp to say why.
-	if mistake == nil && clock.Reads() != reads && st.sys.watchesStamps() {
+	if mistake == nil && clock.Reads() != reads && st.sys.detectsStampReads() {
 		st.sys.noteReads(func() { _ = st.rerun(&st.call, variation{}) })
 	}
 	return mistake
@@ -102,7 +102,7 @@ func (st *Stepper) verify() *Mistake {
 	st.expect(c, &r, mistake)
 	st.verified++
 	for i := range st.repeats() {
-		v := variation{spare: spareOf(i), stretched: i == 0 && mistake == nil && st.sys.watchesStamps()}
+		v := variation{spare: spareOf(i), stretched: i == 0 && mistake == nil && st.sys.detectsStampReads()}
 		if difference := st.differs(v); difference != "" {
 			if problem := st.diagnose(v, difference); problem != "" {
 				return st.sys.remember(*c, problem)
@@ -195,7 +195,7 @@ func (st *Stepper) diagnose(v variation, difference string) string {
 	if !v.stretched {
 		return notDeterministic(difference)
 	}
-	st.sys.watch.stampsRead.Store(true)
+	st.sys.stampReads.seen.Store(true)
 	return ""
 }
 

@@ -110,7 +110,7 @@ func (m *memo) learn(s situation) subject {
 // run calls the rule, and returns what it read.
 func (m *memo) run(s situation) (verdict subject, read []question) {
 	sp := m.goals.sp
-	judged := system.Moment{System: sp.Sys, After: reader{sp, s.after, false, &read}}
+	judged := system.Observation{System: sp.Sys, After: reader{sp, s.after, false, &read}}
 	if m.rule.Role == system.Scenario {
 		call := sp.Call(sp.Input(s.input))
 		judged.Kind, judged.Shared = call.Kind, call.Shared

@@ -151,7 +151,7 @@ func (p *Prover) prove(workers int) []properties.Property {
 		limits.Halt(errDoesNotApply)
 	}
 	if p.nodes == nil {
-		p.sys.WatchStamps()
+		p.sys.DetectStampReads()
 		p.token = guessToken(p.sys)
 		p.startNodes()
 	}

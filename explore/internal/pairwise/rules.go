@@ -44,7 +44,7 @@ func (v *peephole) Inbox(model.Node) []system.Message {
 // initial state without reading more.
 func subject(sys *system.System, invariant *system.Rule) (model.Node, bool) {
 	view := &peephole{sys: sys}
-	broken, err := invariant.Judge(system.Moment{System: sys, After: view})
+	broken, err := invariant.Judge(system.Observation{System: sys, After: view})
 	return view.node, !broken && err == nil && !view.beyond
 }
 
@@ -90,7 +90,7 @@ func (b *rulebook) judgeState(n model.Node, l system.Local) {
 	for i, subject := range b.subjects {
 		if subject == n {
 			view := &peephole{sys: b.sys, node: n, local: l}
-			b.judge(i, system.Moment{System: b.sys, After: view}, view)
+			b.judge(i, system.Observation{System: b.sys, After: view}, view)
 		}
 	}
 }
@@ -99,14 +99,14 @@ func (b *rulebook) judgeStep(c *system.Call, r *system.Reaction) {
 	for _, i := range b.scenarios {
 		before := &peephole{sys: b.sys, node: c.Node, local: c.Local}
 		after := &peephole{sys: b.sys, node: c.Node, local: r.Local}
-		b.judge(i, system.Moment{
+		b.judge(i, system.Observation{
 			System: b.sys, Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
 			Before: before, After: after,
 		}, before, after)
 	}
 }
 
-func (b *rulebook) judge(goal int, m system.Moment, views ...*peephole) {
+func (b *rulebook) judge(goal int, m system.Observation, views ...*peephole) {
 	if b.lost[goal].Load() {
 		return
 	}

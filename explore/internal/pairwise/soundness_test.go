@@ -23,7 +23,7 @@ const (
 
 // truism is a goal that no view violates, so its proof finds and confirms them all.
 var truism = properties.FromRule(system.Rule{
-	Name: "truism", Role: system.Invariant, Broken: func(system.Moment) bool { return false },
+	Name: "truism", Role: system.Invariant, Broken: func(system.Observation) bool { return false },
 })
 
 // A run is a real state, with the timestamp of each node's request.

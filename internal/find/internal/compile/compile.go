@@ -25,7 +25,7 @@ const (
 // A Condition is a compiled expression.
 type Condition struct {
 	// Test panics on a value of a type that was not foreseen.
-	Test func(system.Moment) bool
+	Test func(system.Observation) bool
 	// ReadsStep is whether it looks at the last step, or at the state before it.
 	ReadsStep bool
 	// NeedsBound and ReadsClocks are as in [system.Rule].
@@ -54,8 +54,8 @@ func Compile(ctx context.Context, sys *system.System, tree ast.Node) (condition 
 	c.message = c.messageType()
 	test := c.condition(tree)
 	condition = Condition{
-		Test: func(m system.Moment) bool {
-			return test(&env{Moment: m, slots: make([]datum, c.slots), remembered: make([][]*datum, c.remembered)})
+		Test: func(m system.Observation) bool {
+			return test(&env{Observation: m, slots: make([]datum, c.slots), remembered: make([][]*datum, c.remembered)})
 		},
 		ReadsStep: c.readsStep, Doubts: c.doubts,
 		NeedsBound: c.needsBound || s.kindShowsStamp, ReadsClocks: c.readsClocks || s.kindShowsStamp,
@@ -75,7 +75,7 @@ func series(words []string) string { return english.WordSeries(words, "and") }
 
 // An env is one test under way.
 type env struct {
-	system.Moment
+	system.Observation
 	slots []datum
 	// remembered has what each term of [compiler.remember] has read so far.
 	remembered [][]*datum
