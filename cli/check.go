@@ -47,7 +47,12 @@ func (s *session) questionFlags(flags *flag.FlagSet) *questionFlags {
 	}
 	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check, such as mutex or bounded-wait=2 "+
 		"(default: those of mutex,deadlock,starvation,fifo that the protocol promises, and its invariants)")
-	flags.BoolVar(&q.reduce, "reduce", true, "-reduce=false visits every state, even those that cannot change a verdict")
+	flags.BoolVar(
+		&q.reduce,
+		"reduce",
+		true,
+		"-reduce=false visits every state, even those that cannot change a verdict",
+	)
 	flags.BoolVar(&q.bounds, "bounds", true, "-bounds=false searches beyond the protocol's own bounds")
 	return q
 }
@@ -110,7 +115,12 @@ func (c *check) run([]string) (status, error) {
 		return 0, err
 	}
 
-	found := findings{Report: report, interrupted: c.ctx.Err() != nil, saved: c.saveAll(report), expressions: c.question.Expressions}
+	found := findings{
+		Report:      report,
+		interrupted: c.ctx.Err() != nil,
+		saved:       c.saveAll(report),
+		expressions: c.question.Expressions,
+	}
 	c.question.warnOfSlips(report)
 	if c.json {
 		c.writeJSON(found.asJSON())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/version"
 )
@@ -184,14 +185,14 @@ func (s *session) testProperties(ctx context.Context, t Test, l *limits) (ruling
 	}
 	shown := showing{
 		Command:  s.commandLine(strings.Fields(t.Flags)...),
-		Bounds:   assumptions(report),
+		Bounds:   report.Assumptions(),
 		Verdicts: map[string]explore.Verdict{},
 	}
 	var findings []string
 	for _, r := range report.Results {
 		finding := r.Property + " " + string(r.Verdict)
 		if r.Trace != nil {
-			finding += " in " + counted(int64(len(r.Trace.Steps)), "step")
+			finding += " in " + prose.Count(int64(len(r.Trace.Steps)), "step")
 		}
 		if len(report.Settings.Rounds) == 0 {
 			finding += " (" + r.Rounds.String() + ")"
@@ -221,7 +222,7 @@ func (s *session) testCosts(ctx context.Context, t Test, l *limits) (_ ruling, s
 		}
 		cost := rows[0].First.Messages
 		costs, shown = append(costs, cost), append(shown, showing{
-			Command: s.commandLine(strings.Fields("costs " + line)...), Bounds: assumptions(rows[0].Verdicts),
+			Command: s.commandLine(strings.Fields("costs " + line)...), Bounds: rows[0].Verdicts.Assumptions(),
 			Finding: costText(cost) + " messages for a lone request", Messages: new(costAsJSON(cost)),
 		})
 	}

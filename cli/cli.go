@@ -48,7 +48,8 @@ func (a App) Run(ctx context.Context, args []string, stdin io.Reader, stdout, st
 func (a App) run(ctx context.Context, program string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	s := &session{App: a, ctx: ctx, program: program, stdin: stdin, stdout: &output{Writer: stdout}, stderr: stderr}
 	result, err := s.dispatch(args)
-	if err = cmp.Or(err, s.stdout.failure()); err == nil {
+	err = cmp.Or(err, s.stdout.failure())
+	if err == nil {
 		return int(result)
 	}
 	if errors.Is(err, context.Canceled) {

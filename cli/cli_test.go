@@ -50,7 +50,8 @@ func wantParts(t *testing.T, text string, parts ...string) {
 func TestOneProtocolNeedsNoName(t *testing.T) {
 	t.Chdir(t.TempDir())
 	status, stdout, _ := call(t.Context(), bargeApp, "", "")
-	if wantParts(t, stdout, "barge, N=3", "mutex violated in 2 steps"); status != 1 {
+	wantParts(t, stdout, "barge, N=3", "mutex violated in 2 steps")
+	if status != 1 {
 		t.Errorf("exit %d, want 1", status)
 	}
 	if _, help, _ := call(t.Context(), bargeApp, "", "help"); strings.Contains(help, "quiz") {
@@ -65,8 +66,10 @@ func TestJSON(t *testing.T) {
 		"untried": ["another number of nodes", "more rounds", "faults, such as crashes and lost messages"],
 		"settings": {"nodes": 2, "requesters": ["P1", "P2"], "rounds": "1", "network": "unordered"},
 		"results": [
-			{"property": "deadlock", "verdict": "holds", "rounds": "1", "method": "every-state", "states": 9, "reduced": false},
-			{"property": "mutex", "verdict": "violated", "rounds": "1", "states": 5, "reduced": false, "steps": 2, "shortest": true,
+			{"property": "deadlock", "verdict": "holds", "rounds": "1", "method": "every-state",
+			 "states": 9, "reduced": false},
+			{"property": "mutex", "verdict": "violated", "rounds": "1", "states": 5, "reduced": false,
+			 "steps": 2, "shortest": true,
 			 "explanation": ["P1 and P2 are in the critical section together: P1 since step 1 and P2 since step 2."],
 			 "trace": "dmxcheck-traces/barge-n2-mutex.json"}
 		]}`
@@ -75,11 +78,17 @@ func TestJSON(t *testing.T) {
 	if err := errors.Join(json.Unmarshal([]byte(stdout), &got), json.Unmarshal([]byte(want), &wanted)); err != nil {
 		t.Fatal(err)
 	}
-	if delete(got, "version"); !reflect.DeepEqual(got, wanted) {
+	delete(got, "version")
+	if !reflect.DeepEqual(got, wanted) {
 		t.Errorf("got %s\nwant %s", stdout, want)
 	}
 
-	status, stdout, stderr := call(t.Context(), bargeApp, "", "-props mutex -json -out dmxcheck-traces/barge-n2-mutex.json")
+	status, stdout, stderr := call(
+		t.Context(),
+		bargeApp,
+		"",
+		"-props mutex -json -out dmxcheck-traces/barge-n2-mutex.json",
+	)
 	wantParts(t, stdout+stderr, `"unsaved_trace"`, `"text": "P1 requests"`, "could not save")
 	if status != 1 || !json.Valid([]byte(stdout)) || strings.Contains(stdout, `"trace"`) {
 		t.Errorf("with an unwritable folder: exit %d, output %s", status, stdout)
@@ -88,7 +97,9 @@ func TestJSON(t *testing.T) {
 
 func TestMistake(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for line, shown := range map[string]string{"-n 1 -opt exit=panic": "2  P1 exits", "-n 1 -opt exit=panic -json": `"mistake": "P1, handling its exit`} {
+	for line, shown := range map[string]string{
+		"-n 1 -opt exit=panic": "2  P1 exits", "-n 1 -opt exit=panic -json": `"mistake": "P1, handling its exit`,
+	} {
 		status, stdout, stderr := call(t.Context(), bargeApp, "", line)
 		wantParts(t, stdout, shown, "barge-n1-exit-panic-mistake.json")
 		wantParts(t, stderr, `P1, handling its exit, panics: no way\x1b[2J out (cli_test.go:`)
@@ -108,7 +119,8 @@ func TestInterruptSaysWhatIsKnown(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	status, stdout, _ := call(ctx, bargeApp, "", "-n 20 -rounds 1 -props deadlock")
-	if wantParts(t, stdout, "incomplete", "the search was interrupted"); status != 3 {
+	wantParts(t, stdout, "incomplete", "the search was interrupted")
+	if status != 3 {
 		t.Errorf("exit %d, want 3", status)
 	}
 }
@@ -168,7 +180,12 @@ func TestQuizProseFollowsTheVerdict(t *testing.T) {
 		{"-n 20 -rounds 1 -props deadlock", "-timeout 1ns", "Not settled.", 3},
 	} {
 		app := bargeApp
-		app.Quizzes = []Quiz{{Name: "q", Readings: []Reading{{Checks: []Check{{Flags: c.flags, IfHolds: "Safe.", IfViolated: "Unsafe."}}}}}}
+		app.Quizzes = []Quiz{
+			{
+				Name:     "q",
+				Readings: []Reading{{Checks: []Check{{Flags: c.flags, IfHolds: "Safe.", IfViolated: "Unsafe."}}}},
+			},
+		}
 		status, stdout, _ := call(t.Context(), app, "", "quiz q "+c.limits)
 		wantParts(t, stdout, "$ dmxcheck "+c.flags)
 		for _, answer := range []string{"Safe.", "Unsafe.", "Not settled."} {
@@ -187,7 +204,8 @@ func TestProgressFitsOneLineAndLeavesNothing(t *testing.T) {
 	line.clear()
 	frames := strings.Split(screen.String(), "\r")
 	wantParts(t, frames[1], "1,234 states")
-	if len(frames[1]) != 59 || len(frames[2]) != 59 || frames[3] != strings.Repeat(" ", 59) || strings.Contains(screen.String(), "\n") {
+	if len(frames[1]) != 59 || len(frames[2]) != 59 || frames[3] != strings.Repeat(" ", 59) ||
+		strings.Contains(screen.String(), "\n") {
 		t.Errorf("it wrote %q", frames)
 	}
 }

@@ -58,7 +58,8 @@ func (s *session) dispatch(args []string) (status, error) {
 	c := checkCommand()
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		var err error
-		if c, err = s.command(args[0]); err != nil {
+		c, err = s.command(args[0])
+		if err != nil {
 			return 0, err
 		}
 		args = args[1:]

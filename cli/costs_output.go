@@ -11,6 +11,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/version"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -83,7 +84,7 @@ func (s *session) writeCosts(rows []costRow, markdown bool) {
 	common.Timing = model.Timing{}
 	heading := strings.Replace(common.String(), common.Network.String()+" network, ", "", 1)
 	if len(rows) == 1 {
-		heading = assumptions(rows[0].Verdicts)
+		heading = rows[0].Verdicts.Assumptions()
 	}
 	notes := append(costLegend(measured[0], table[1:]), costRemarks(rows)...)
 	if len(rows) > 1 {
@@ -94,7 +95,7 @@ func (s *session) writeCosts(rows []costRow, markdown bool) {
 		return
 	}
 	s.printf("%s\n\n", heading)
-	aligned := newTable(s.stdout)
+	aligned := prose.NewTable(s.stdout)
 	for _, cells := range table {
 		fmt.Fprintln(aligned, strings.Join(cells, "\t"))
 	}

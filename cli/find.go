@@ -33,7 +33,12 @@ func newExpressionFlags(flags *flag.FlagSet) *expressionFlags {
 		})
 	onceFlag(flags, &e.Whenever, "whenever",
 		"instead of properties, ask whether `EXPR` is always followed by that of -eventually, on every fair run")
-	onceFlag(flags, &e.Eventually, "eventually", "the `EXPR` that must be true at the same step as that of -whenever, or later")
+	onceFlag(
+		flags,
+		&e.Eventually,
+		"eventually",
+		"the `EXPR` that must be true at the same step as that of -whenever, or later",
+	)
 	return e
 }
 

@@ -31,7 +31,8 @@ func parseFlags(flags *flag.FlagSet, args []string) (operands []string, err erro
 		if parsed := len(args) - flags.NArg(); parsed > 0 {
 			last = args[parsed-1]
 		}
-		if args = flags.Args(); len(args) == 0 || last == "--" {
+		args = flags.Args()
+		if len(args) == 0 || last == "--" {
 			return append(operands, args...), nil
 		}
 		if isSwitch(flags, last) && (args[0] == "true" || args[0] == "false") {
@@ -95,7 +96,8 @@ func refuse(flags *flag.FlagSet, reason string, names ...string) error {
 // numberFlag declares a whole number from least to most.
 func numberFlag(flags *flag.FlagSet, to *int, name string, least, most int, usage string) {
 	flags.Func(name, usage, func(text string) (err error) {
-		if *to, err = strconv.Atoi(text); err != nil || *to < least || *to > most {
+		*to, err = strconv.Atoi(text)
+		if err != nil || *to < least || *to > most {
 			return fmt.Errorf("%q is not a whole number from %d to %d", text, least, most)
 		}
 		return nil
@@ -106,7 +108,8 @@ func numberFlag(flags *flag.FlagSet, to *int, name string, least, most int, usag
 func choiceFlag(flags *flag.FlagSet, name, usage string, choices ...string) *string {
 	choice := choices[0]
 	flags.Func(name, usage, func(text string) error {
-		if choice = text; !slices.Contains(choices, text) {
+		choice = text
+		if !slices.Contains(choices, text) {
 			return suggest.Unknown("value", text, choices)
 		}
 		return nil
@@ -117,7 +120,8 @@ func choiceFlag(flags *flag.FlagSet, name, usage string, choices ...string) *str
 // textFlag declares text that may not be empty, as an unset shell variable would leave it.
 func textFlag(flags *flag.FlagSet, to *string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
-		if *to = text; strings.TrimSpace(text) == "" {
+		*to = text
+		if strings.TrimSpace(text) == "" {
 			return errEmpty
 		}
 		return nil
@@ -138,7 +142,8 @@ func propsFlag(flags *flag.FlagSet, to *[]string, usage string) {
 func listFlag(flags *flag.FlagSet, name, usage string, add func(item string) error) {
 	flags.Func(name, usage, func(list string) error {
 		for item := range strings.SplitSeq(list, ",") {
-			if item = strings.TrimSpace(item); item == "" {
+			item = strings.TrimSpace(item)
+			if item == "" {
 				return fmt.Errorf("%q has an empty item", list)
 			}
 			if err := add(item); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/version"
 )
 
@@ -18,7 +19,8 @@ func helpCommand() command {
 			return func(operands []string) (_ status, err error) {
 				c := checkCommand()
 				if len(operands) > 0 {
-					if c, err = s.command(operands[0]); err != nil {
+					c, err = s.command(operands[0])
+					if err != nil {
 						return 0, err
 					}
 				}
@@ -61,7 +63,7 @@ func (s *session) flagsOf(c command) (all []*flag.Flag) {
 
 func (s *session) writeOverview(w io.Writer) {
 	fmt.Fprintf(w, "%s checks a mutual exclusion protocol under every ordering of its events.\n\nUsage:\n", toolName)
-	table := newTable(w)
+	table := prose.NewTable(w)
 	for _, c := range append([]command{checkCommand()}, s.commands()...) {
 		fmt.Fprintf(table, "  %s\t%s\n", s.usage(c), c.summary)
 	}

@@ -29,20 +29,26 @@ type limits struct {
 func limitFlags(flags *flag.FlagSet) *limits {
 	l := new(limits)
 	numberFlag(flags, &l.workers, "workers", 1, mostWorkers, "search on `K` cores (default: all)")
-	flags.Func("max-mem", "stop at this `SIZE`, such as 2GiB (default: most of the memory that the process may use)", func(text string) error {
-		bytes, err := humanize.ParseBytes(text)
-		if l.memory = int64(bytes); err != nil || bytes < leastMemory || bytes > math.MaxInt64 {
-			return fmt.Errorf("%q is not a size of 16MiB or more, such as 500MB or 2GiB", text)
-		}
-		return nil
-	})
+	flags.Func(
+		"max-mem",
+		"stop at this `SIZE`, such as 2GiB (default: most of the memory that the process may use)",
+		func(text string) error {
+			bytes, err := humanize.ParseBytes(text)
+			l.memory = int64(bytes)
+			if err != nil || bytes < leastMemory || bytes > math.MaxInt64 {
+				return fmt.Errorf("%q is not a size of 16MiB or more, such as 500MB or 2GiB", text)
+			}
+			return nil
+		},
+	)
 	timeoutFlag(flags, &l.timeout)
 	return l
 }
 
 func timeoutFlag(flags *flag.FlagSet, to *time.Duration) {
 	flags.Func("timeout", "stop after this `TIME`, such as 30s or 5m (default: never)", func(text string) (err error) {
-		if *to, err = time.ParseDuration(text); err != nil || *to <= 0 {
+		*to, err = time.ParseDuration(text)
+		if err != nil || *to <= 0 {
 			return fmt.Errorf("%q is not a length of time, such as 30s or 5m", text)
 		}
 		return nil

@@ -18,7 +18,11 @@ func newCommand() command {
 		details: "DIR is made if need be. If it already has one of the module's files, nothing is written.",
 		offered: func(a App) bool { return a.Source != nil },
 		define: func(s *session, flags *flag.FlagSet) action {
-			blank := flags.Bool("blank", false, "start from an empty protocol, as for an assignment, and not a correct one")
+			blank := flags.Bool(
+				"blank",
+				false,
+				"start from an empty protocol, as for an assignment, and not a correct one",
+			)
 			return func(operands []string) (status, error) { return s.startModule(operands, *blank) }
 		},
 	}

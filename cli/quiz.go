@@ -9,6 +9,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 )
 
@@ -51,7 +52,8 @@ func (s *session) quiz(names []string, l *limits) (worst status, err error) {
 	var known []string
 	var chosen []Quiz
 	for _, q := range s.Quizzes {
-		if known = append(known, q.Name); len(names) == 0 || names[0] == q.Name {
+		known = append(known, q.Name)
+		if len(names) == 0 || names[0] == q.Name {
 			chosen = append(chosen, q)
 		}
 	}
@@ -62,7 +64,7 @@ func (s *session) quiz(names []string, l *limits) (worst status, err error) {
 	defer cancel()
 	for i, q := range chosen {
 		if i > 0 {
-			s.printf("\n%s\n", strings.Repeat("-", pageWidth))
+			s.printf("\n%s\n", strings.Repeat("-", prose.PageWidth))
 		}
 		s.paragraph("Question: ", q.Question)
 		for _, reading := range q.Readings {
@@ -72,7 +74,8 @@ func (s *session) quiz(names []string, l *limits) (worst status, err error) {
 				if err != nil {
 					return 0, err
 				}
-				if s.writeAnswer(c, report); report.Has(explore.Incomplete) {
+				s.writeAnswer(c, report)
+				if report.Has(explore.Incomplete) {
 					worst = exitStopped
 				}
 				if ctx.Err() != nil {
@@ -121,7 +124,7 @@ func (s *session) writeAnswer(c Check, report *explore.Report) {
 	}
 	s.printf("\n")
 	s.paragraph("  ", answer)
-	s.printf("%s%s\n", margin, assumptions(report))
+	s.printf("%s%s\n", margin, report.Assumptions())
 	for _, warning := range report.Warnings {
 		s.paragraph(margin+"warning: ", warning)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
 	"github.com/dmxcheck/dmxcheck/internal/atomicfile"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
@@ -158,6 +159,6 @@ func (d *destination) remark(text string) {
 	if d.forPeople() || d.file != "" {
 		d.paragraph("", text)
 	} else {
-		fmt.Fprintln(d.stderr, hang("", printable.Line(text)))
+		fmt.Fprintln(d.stderr, prose.Hang("", printable.Line(text)))
 	}
 }

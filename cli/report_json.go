@@ -103,7 +103,13 @@ func traceAsJSON(t *counterexamples.Trace, path string) *traceJSON {
 	if t == nil {
 		return nil
 	}
-	summary := &traceJSON{Steps: len(t.Steps), Cycle: t.Cycle, Shortest: t.Shortest, Explanation: t.Explanation, Trace: path}
+	summary := &traceJSON{
+		Steps:       len(t.Steps),
+		Cycle:       t.Cycle,
+		Shortest:    t.Shortest,
+		Explanation: t.Explanation,
+		Trace:       path,
+	}
 	if path == "" {
 		summary.Unsaved = t
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
@@ -65,7 +66,7 @@ func (s *stepping) writeLastStep() {
 func (s *stepping) writeViolations(from int) {
 	isOld := func(t *counterexamples.Trace) bool { return len(t.Steps) < from }
 	fresh := slices.DeleteFunc(slices.Clone(s.Violations), isOld)
-	for _, group := range groupBy(fresh, sameStory) {
+	for _, group := range prose.Group(fresh, tracing.SameStory) {
 		s.printf("\n")
 		for _, t := range group {
 			s.printf("%s\n", t.Heading())
@@ -77,7 +78,7 @@ func (s *stepping) writeViolations(from int) {
 }
 
 func (s *stepping) writeState() {
-	table := newTable(s.stdout)
+	table := prose.NewTable(s.stdout)
 	for _, node := range s.latest.Final() {
 		var facts []string
 		if s.sys.About().Clocked {

@@ -57,7 +57,9 @@ func (t *Trace) Heading() string {
 	case t.Property == Mistake:
 		return "a mistake in the protocol's code, reached in " + length
 	case t.Find != "":
-		return "found in " + length + ": " + printable.Line(strings.Join(append([]string{t.Find}, t.Then...), ", then "))
+		return "found in " + length + ": " + printable.Line(
+			strings.Join(append([]string{t.Find}, t.Then...), ", then "),
+		)
 	case t.Whenever != "":
 		return "refuted in " + length + ": " + printable.Line("whenever "+t.Whenever+", eventually "+t.Eventually)
 	}

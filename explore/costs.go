@@ -77,7 +77,10 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 	case plan.Settings.Faults != model.Faults{}:
 		return nil, errors.New("costs are measured without faults")
 	case sys.Unbounded():
-		return nil, errors.New("messages per entry need a finite number of rounds; without one, overtaking is measured for unbounded rounds")
+		return nil, errors.New(
+			"messages per entry need a finite number of rounds; " +
+				"without one, overtaking is measured for unbounded rounds",
+		)
 	}
 	plan.costBudget = cmp.Or(plan.costBudget, DefaultCostBudget)
 	if plan.maxMemory <= 0 {
@@ -96,7 +99,8 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 		{sys.Settings().Rounds, plan.measureContention},
 		{c.OvertakenRounds, plan.measureOvertaking},
 	} {
-		if c, err = measurePart(ctx, sys, part.rounds, *c, part.measure); err != nil {
+		c, err = measurePart(ctx, sys, part.rounds, *c, part.measure)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +110,12 @@ func RunCosts(ctx context.Context, p system.Protocol, options ...Option) (*Costs
 // proofsPerCost is how many more states a proof gets than a cost: they are cheaper.
 const proofsPerCost = 4
 
-func (p *plan) judgeWithinBudget(ctx context.Context, sys *system.System, chosen []properties.Property, to *Report) error {
+func (p *plan) judgeWithinBudget(
+	ctx context.Context,
+	sys *system.System,
+	chosen []properties.Property,
+	to *Report,
+) error {
 	x, err := p.newExhaustive(sys, chosen)
 	if err != nil {
 		return err
@@ -122,7 +131,13 @@ func (p *plan) judgeWithinBudget(ctx context.Context, sys *system.System, chosen
 }
 
 // measurePart returns the costs so far, with what one search adds to them.
-func measurePart(ctx context.Context, base *system.System, rounds model.Rounds, soFar Costs, measure func(context.Context, *system.System, *Costs) error) (*Costs, error) {
+func measurePart(
+	ctx context.Context,
+	base *system.System,
+	rounds model.Rounds,
+	soFar Costs,
+	measure func(context.Context, *system.System, *Costs) error,
+) (*Costs, error) {
 	sys, err := withRounds(base, rounds...)
 	if err != nil {
 		return nil, err

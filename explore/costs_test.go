@@ -33,7 +33,13 @@ func TestTextbookCosts(t *testing.T) {
 		{system.Of(protocols.Ring{}), 4, costAtLeast(1), costFrom(0, 4), costFrom(1, 3)},
 		{system.Of(protocols.FairRing{}), 4, costAtLeast(5), costFrom(4, 8), costFrom(5, 7)},
 	} {
-		got, err := explore.RunCosts(t.Context(), c.p, explore.Nodes(c.n), explore.CostBudget(30_000), explore.Properties("mutex"))
+		got, err := explore.RunCosts(
+			t.Context(),
+			c.p,
+			explore.Nodes(c.n),
+			explore.CostBudget(30_000),
+			explore.Properties("mutex"),
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +75,9 @@ func TestCostsBeyondTheBudgetArePartial(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range []explore.Cost{got.Alone.Messages, got.Alone.ClientDelay, got.Contended, got.SyncDelay, got.Overtaken} {
+	for _, c := range []explore.Cost{
+		got.Alone.Messages, got.Alone.ClientDelay, got.Contended, got.SyncDelay, got.Overtaken,
+	} {
 		if !c.Partial || c.Stuck {
 			t.Errorf("%+v, want it partial and not stuck", c)
 		}

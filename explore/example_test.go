@@ -11,8 +11,16 @@ import (
 )
 
 func ExampleCheck() {
-	report, err := explore.Check(context.Background(), protocols.RicartAgrawala{},
-		explore.Nodes(2), explore.Rounds(2), explore.Faults(model.Faults{Drops: 1}), explore.Properties("mutex", "deadlock"))
+	report, err := explore.Check(
+		context.Background(),
+		protocols.RicartAgrawala{},
+		explore.Nodes(
+			2,
+		),
+		explore.Rounds(2),
+		explore.Faults(model.Faults{Drops: 1}),
+		explore.Properties("mutex", "deadlock"),
+	)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -26,8 +34,17 @@ func ExampleCheck() {
 }
 
 func ExampleRandom() {
-	report, err := explore.Check(context.Background(), protocols.Voting{},
-		explore.Nodes(10), explore.Random(), explore.Seed(1), explore.Runs(200), explore.Properties("mutex", "deadlock"))
+	report, err := explore.Check(
+		context.Background(),
+		protocols.Voting{},
+		explore.Nodes(
+			10,
+		),
+		explore.Random(),
+		explore.Seed(1),
+		explore.Runs(200),
+		explore.Properties("mutex", "deadlock"),
+	)
 	if err != nil {
 		log.Fatal(err)
 	}

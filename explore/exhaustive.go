@@ -91,8 +91,11 @@ func (p *plan) searchExhaustively(
 	}
 	x.fill(report, chosen)
 	if report.Empty() {
-		report.Warnings = append(report.Warnings,
-			"the proof is empty: no node ever entered the critical section, and what holds may hold only for that reason")
+		report.Warnings = append(
+			report.Warnings,
+			"the proof is empty: no node ever entered the critical section, "+
+				"and what holds may hold only for that reason",
+		)
 	}
 	if p.tally {
 		report.Coverage, err = system.Guard(ctx, sys, func(ctx context.Context) (*Coverage, error) {

@@ -89,7 +89,9 @@ func expectations(t *testing.T) [][]string {
 
 func TestExpected(t *testing.T) {
 	for _, row := range expectations(t) {
-		line, property, verdict, steps, states := row[0], row[1], Verdict(row[2]), row[3], row[4]
+		line, property := row[0], row[1]
+		verdict := Verdict(row[2])
+		steps, states := row[3], row[4]
 		t.Run(line+" "+property, func(t *testing.T) {
 			r := run(t, line, Properties(property)).Results[0]
 			if r.Verdict != verdict {

@@ -15,8 +15,11 @@ func TestMemoryLimit(t *testing.T) {
 	debug.FreeOSMemory()
 	before, limit := offheap.Held(), limits.ProcessMemory()+48<<20
 	for _, way := range [][]Option{{}, {Unreduced()}} {
-		r := run(t, "-proto ricart-agrawala -n 6", append(way, searchOnly, Properties("mutex"), MaxMemory(limit))...).Results[0]
-		if r.Verdict != Incomplete || r.States == 0 || !strings.Contains(r.Stopped, "memory limit") || !strings.Contains(r.Stopped, "no run of up to") {
+		r := run(
+			t, "-proto ricart-agrawala -n 6", append(way, searchOnly, Properties("mutex"), MaxMemory(limit))...,
+		).Results[0]
+		if r.Verdict != Incomplete || r.States == 0 || !strings.Contains(r.Stopped, "memory limit") ||
+			!strings.Contains(r.Stopped, "no run of up to") {
 			t.Errorf("got %+v, want to be told of the limit and of what was covered", r)
 		}
 	}
@@ -28,11 +31,19 @@ func TestMemoryLimit(t *testing.T) {
 func TestAnInterruptProvesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	report, err := Check(ctx, protocols.RicartAgrawala{}, Nodes(5), Rounds(2), Properties("mutex", "fifo"), OnProgress(func(p Progress) {
-		if p.Task == "proving mutex" {
-			cancel()
-		}
-	}), noGlance)
+	report, err := Check(
+		ctx,
+		protocols.RicartAgrawala{},
+		Nodes(5),
+		Rounds(2),
+		Properties("mutex", "fifo"),
+		OnProgress(func(p Progress) {
+			if p.Task == "proving mutex" {
+				cancel()
+			}
+		}),
+		noGlance,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,14 +64,19 @@ func TestADeepViolationIsFoundButNotCalledShortest(t *testing.T) {
 }
 
 func TestAReductionThatDoesNotPayIsLeft(t *testing.T) {
-	if r := run(t, "-proto fair-ring -n 5 -rounds 2", Properties("mutex")).Results[0]; r.Verdict != Holds || r.Reduced || r.States != 1373549 {
+	if r := run(t, "-proto fair-ring -n 5 -rounds 2", Properties("mutex")).Results[0]; r.Verdict != Holds ||
+		r.Reduced ||
+		r.States != 1373549 {
 		t.Errorf("got %+v, want a sweep of every state", r)
 	}
 }
 
 func TestWorkersHandBackToAReductionThatPays(t *testing.T) {
 	// Of 49,787,264 states, more remain than the reduction's trial allows.
-	if r := run(t, "-proto lamport -n 4", Properties("mutex"), searchOnly, Workers(2)).Results[0]; r.Verdict != Holds || !r.Reduced || r.States < 400_000 || r.States > 1_000_000 {
+	if r := run(t, "-proto lamport -n 4", Properties("mutex"), searchOnly, Workers(2)).Results[0]; r.Verdict != Holds ||
+		!r.Reduced ||
+		r.States < 400_000 ||
+		r.States > 1_000_000 {
 		t.Errorf("got %+v, want a reduced proof", r)
 	}
 }

@@ -135,7 +135,7 @@ func (proof *pairProof) advance(ctx context.Context, g *group, budget int64) {
 			return pairwise.Outcome{}, pairwise.ErrUnprovable
 		}
 		meter := limits.NewMeter(ctx, g.maxMemory)
-		g.task.Store(&task{name: "proving by pairs of nodes for " + boundInWords(proof.sys.Settings().Rounds), meter: meter})
+		g.task.Store(&task{"proving by pairs of nodes for " + boundInWords(proof.sys.Settings().Rounds), meter})
 		return prover.Prove(meter, g.workers, budget), nil
 	})
 	proof.budget = budget
@@ -235,8 +235,8 @@ type rival struct {
 	goals []properties.Property
 }
 
-// watch makes the rival follow a search for some goals, or given none, stand by.
-func (r *rival) watch(goals []properties.Property) {
+// follow sets the goals of the search. Given none, the rival stands by.
+func (r *rival) follow(goals []properties.Property) {
 	r.goals = goals
 	r.proved.Store(false)
 	r.next.Store(math.MaxInt64)

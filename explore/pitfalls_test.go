@@ -20,7 +20,13 @@ func (f stepFunc[S]) Step(s S, e model.Event[string], out model.Effects[string])
 }
 
 // everyWay checks one property by each of the searches, and wants the same verdict of all.
-func everyWay[S, M any](t *testing.T, p model.Protocol[S, M], property string, want Verdict, options ...Option) (report *Report) {
+func everyWay[S, M any](
+	t *testing.T,
+	p model.Protocol[S, M],
+	property string,
+	want Verdict,
+	options ...Option,
+) (report *Report) {
 	t.Helper()
 	for _, way := range [][]Option{{noGlance}, {noGlance, Unreduced()}, {}} {
 		var err error
@@ -43,7 +49,8 @@ func TestIdentityCoversUnexportedFieldsAndOrder(t *testing.T) {
 		case e.Kind == model.Request:
 			out.Send(3, "ASK")
 		case e.Msg == "ASK":
-			if s.heard = append(s.heard, e.From); len(s.heard) == 2 {
+			s.heard = append(s.heard, e.From)
+			if len(s.heard) == 2 {
 				out.Arm("decide")
 			}
 		case e.Kind == model.Timer && s.heard[0] == 2:
@@ -103,7 +110,8 @@ func chatter(grant bool) stepFunc[int] {
 	return func(_ int, e model.Event[string], out model.Effects[string]) int {
 		switch {
 		case e.Kind == model.Request:
-			if out.Broadcast("PING"); grant {
+			out.Broadcast("PING")
+			if grant {
 				out.Broadcast("ASK")
 			}
 		case e.Msg == "PING":
@@ -123,7 +131,12 @@ func TestStarvationIsJudgedOnFairCycles(t *testing.T) {
 		everyWay(t, chatter(false), properties.Deadlock, Holds, options...)
 		trace := everyWay(t, chatter(false), properties.Starvation, Violated, options...).Results[0].Trace
 		if len(trace.Steps) != 3 || trace.Cycle != 2 || !trace.Shortest {
-			t.Errorf("%v: %d steps with a cycle of %d, want the shortest: 3 and 2", network, len(trace.Steps), trace.Cycle)
+			t.Errorf(
+				"%v: %d steps with a cycle of %d, want the shortest: 3 and 2",
+				network,
+				len(trace.Steps),
+				trace.Cycle,
+			)
 		}
 		// Here the cycle is there too, but only by putting ASK or GO off for ever.
 		everyWay(t, chatter(true), properties.Starvation, Holds, options...)
@@ -146,16 +159,23 @@ func TestACausalNetworkIsNotReduced(t *testing.T) {
 	})
 	options := []Option{Nodes(4), Requesters(1, 2), Network(model.Causal)}
 	everyWay(t, firstHeard, properties.Mutex, Violated, options...)
-	report, err := Check(t.Context(), firstHeard, append(options, noGlance, Rounds(1), Requesters(1), Properties(properties.Mutex))...)
+	report, err := Check(
+		t.Context(),
+		firstHeard,
+		append(options, noGlance, Rounds(1), Requesters(1), Properties(properties.Mutex))...)
 	if err != nil || report.Results[0].Verdict != Holds || report.Results[0].Reduced {
 		t.Errorf("got %+v, %v; want an unreduced proof", report, err)
 	}
 }
 
 func TestABoundIsNoDeadlockAndNoProofOfAnything(t *testing.T) {
-	nothingSent := model.Rule[int, string]{Name: "silence", Within: func(v model.View[int, string]) bool { return len(v.InFlight(1)) == 0 }}
+	nothingSent := model.Rule[int, string]{
+		Name:   "silence",
+		Within: func(v model.View[int, string]) bool { return len(v.InFlight(1)) == 0 },
+	}
 	report := everyWay(t, chatter(true), properties.Deadlock, Holds, Nodes(2), Requesters(1), Rules(nothingSent))
-	if !slices.Equal(report.Bounds, []string{"silence"}) || len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0], "no node ever entered") {
+	if !slices.Equal(report.Bounds, []string{"silence"}) || len(report.Warnings) != 1 ||
+		!strings.Contains(report.Warnings[0], "no node ever entered") {
 		t.Errorf("bounds %q and warnings %q do not say how little was shown", report.Bounds, report.Warnings)
 	}
 }
@@ -168,7 +188,10 @@ func TestSharedMemoryDoesNotLeakBetweenStates(t *testing.T) {
 		}
 		if e.Kind == model.Request {
 			out.Broadcast("HI")
-		} else if s.seen[e.From]++; s.seen[e.From] > 1 {
+			return s
+		}
+		s.seen[e.From]++
+		if s.seen[e.From] > 1 {
 			panic("a count leaked from another branch of the search")
 		}
 		return s

@@ -52,7 +52,7 @@ func (g *group) attempt(
 		}
 		p.rival = &rival{Context: p.ctx, prover: p}
 		p.meter = limits.NewMeter(p.rival, g.maxMemory)
-		p.rival.watch(nil)
+		p.rival.follow(nil)
 		defer p.closeEngine()
 		for _, job := range jobs {
 			if err := job(p); err != nil {
@@ -142,10 +142,10 @@ func (p *prover) race(
 	purpose string, tracking catalog.Tracking, run search, q engine.Query,
 ) (o engine.Outcome, overtaken bool, err error) {
 	if q.Budget == 0 {
-		p.rival.watch(q.Goals)
+		p.rival.follow(q.Goals)
 	}
 	o, err = p.search(purpose, tracking, run, q)
-	p.rival.watch(nil)
+	p.rival.follow(nil)
 	if err != nil || len(o.Found) > 0 || !errors.Is(o.Stopped, errProvedByPairs) {
 		return o, false, err
 	}

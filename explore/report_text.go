@@ -128,7 +128,11 @@ func (r Result) Evidence() string {
 	states := prose.Count(r.States, "state")
 	switch {
 	case r.Method == Pairs:
-		return fmt.Sprintf("proved by pairs of nodes, from %s of single nodes and %s", states, prose.Count(r.Views, "view"))
+		return fmt.Sprintf(
+			"proved by pairs of nodes, from %s of single nodes and %s",
+			states,
+			prose.Count(r.Views, "view"),
+		)
 	case r.Method == Reduced:
 		return "proved by a reduced search of " + states
 	case r.Method == EveryState:

@@ -45,7 +45,10 @@ func (g *group) lookBeyond(ctx context.Context) error {
 }
 
 func (g *group) tryUnboundedPairs(ctx context.Context, budget int64) {
-	proofs := slices.DeleteFunc(slices.Clone(g.pairProofs), func(proof *pairProof) bool { return !proof.sys.Unbounded() })
+	proofs := slices.DeleteFunc(
+		slices.Clone(g.pairProofs),
+		func(proof *pairProof) bool { return !proof.sys.Unbounded() },
+	)
 	g.adoptByPairs(ctx, proofs, g.goals(mayImprove), budget)
 }
 

@@ -49,7 +49,9 @@ func TestAViolationIsStatedForTheRoundsThatItNeeds(t *testing.T) {
 }
 
 func TestEachPropertyFaresAsIfItWereAlone(t *testing.T) {
-	for _, line := range []string{"-proto fair-ring -n 4", "-proto maekawa -n 3 -requesters 1,2", "-proto ring -drops 1"} {
+	for _, line := range []string{
+		"-proto fair-ring -n 4", "-proto maekawa -n 3 -requesters 1,2", "-proto ring -drops 1",
+	} {
 		for _, together := range byDefault(t, line).Results {
 			alone := byDefault(t, line, Properties(together.Property)).Results[0]
 			if !reflect.DeepEqual(together, alone) {
@@ -61,14 +63,22 @@ func TestEachPropertyFaresAsIfItWereAlone(t *testing.T) {
 
 func TestAMemoryLimitBeyondTheFirstRoundIsReported(t *testing.T) {
 	debug.FreeOSMemory()
-	report := byDefault(t, "-proto voting -n 3", Properties("mutex"), Unreduced(), MaxMemory(limits.ProcessMemory()+8<<20))
+	report := byDefault(
+		t,
+		"-proto voting -n 3",
+		Properties("mutex"),
+		Unreduced(),
+		MaxMemory(limits.ProcessMemory()+8<<20),
+	)
 	if r := report.Results[0]; r.Verdict != Holds || !r.OutOfMemory || !report.StoppedEarly() {
 		t.Errorf("got %+v, want one round proved and the limit named", r)
 	}
 }
 
 func TestStatesWithoutEndAreToldFromTooManyStates(t *testing.T) {
-	for line, endless := range map[string]bool{"-proto voting-rescind -n 3": true, "-proto ricart-agrawala -n 5": false} {
+	for line, endless := range map[string]bool{
+		"-proto voting-rescind -n 3": true, "-proto ricart-agrawala -n 5": false,
+	} {
 		debug.FreeOSMemory()
 		limit := MaxMemory(limits.ProcessMemory() + 16<<20)
 		r := run(t, line+" -rounds inf", Properties("mutex"), Unreduced(), limit).Results[0]
@@ -79,7 +89,12 @@ func TestStatesWithoutEndAreToldFromTooManyStates(t *testing.T) {
 }
 
 func TestNoRequestersAreNotAllOfThem(t *testing.T) {
-	if _, err := Check(t.Context(), protocols.Ring{}, Requesters()); err == nil || !strings.Contains(err.Error(), "empty") {
+	if _, err := Check(
+		t.Context(),
+		protocols.Ring{},
+		Requesters(),
+	); err == nil ||
+		!strings.Contains(err.Error(), "empty") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -107,7 +122,8 @@ func TestPairsLeaveViolationsToTheSearch(t *testing.T) {
 }
 
 func TestAnUnreducedCheckVisitsEveryState(t *testing.T) {
-	if r := run(t, "-proto ricart-agrawala -n 3", shortcutsFirst, Unreduced()).Results[0]; r.Method != EveryState || r.States != 4522 {
+	if r := run(t, "-proto ricart-agrawala -n 3", shortcutsFirst, Unreduced()).Results[0]; r.Method != EveryState ||
+		r.States != 4522 {
 		t.Errorf("got %+v", r)
 	}
 }

@@ -13,7 +13,11 @@ import (
 // wantError fails unless checking mutex is refused with the given words.
 func wantError[S, M any](t *testing.T, p model.Protocol[S, M], words string, options ...Option) {
 	t.Helper()
-	if _, err := Check(t.Context(), p, append(options, Properties("mutex"))...); err == nil || !strings.Contains(err.Error(), words) {
+	if _, err := Check(
+		t.Context(),
+		p,
+		append(options, Properties("mutex"))...); err == nil ||
+		!strings.Contains(err.Error(), words) {
 		t.Errorf("got the error %v, want one with %q", err, words)
 	}
 }
@@ -46,7 +50,11 @@ func TestADurableTagIsNeverIgnored(t *testing.T) {
 	wantError(t, stepFunc[*disk](nil), "has no effect")
 	wantError(t, stepFunc[struct{ Disks []disk }](nil), "has no effect")
 	wantError(t, stepFunc[misspelt](nil), `the only one is dmx:"durable"`)
-	wantError(t, stepFunc[any](func(any, model.Event[string], model.Effects[string]) any { return disk{} }), "inside an interface")
+	wantError(
+		t,
+		stepFunc[any](func(any, model.Event[string], model.Effects[string]) any { return disk{} }),
+		"inside an interface",
+	)
 }
 
 func TestASentinelErrorStaysItself(t *testing.T) {
@@ -80,6 +88,9 @@ func TestNoRuleIsCalledMistake(t *testing.T) {
 
 func TestARuleThatNeverReturns(t *testing.T) {
 	t.Parallel()
-	rule := model.Rule[int, string]{Name: "endless", Within: func(model.View[int, string]) bool { <-t.Context().Done(); return true }}
+	rule := model.Rule[int, string]{
+		Name:   "endless",
+		Within: func(model.View[int, string]) bool { <-t.Context().Done(); return true },
+	}
 	wantError(t, chatter(true), "one of the rules never returns", Rules(rule))
 }

@@ -42,7 +42,12 @@ func Stress[S, M any](t testing.TB, p model.Protocol[S, M], options ...explore.O
 
 // Refute expects a violation of one property, and returns its trace. If the search
 // finds none, the test ends as a failure.
-func Refute[S, M any](t testing.TB, p model.Protocol[S, M], property string, options ...explore.Option) *counterexamples.Trace {
+func Refute[S, M any](
+	t testing.TB,
+	p model.Protocol[S, M],
+	property string,
+	options ...explore.Option,
+) *counterexamples.Trace {
 	t.Helper()
 	report := check(t, p, slices.Concat(options, []explore.Option{explore.Properties(property)}))
 	result := report.Results[0]

@@ -46,26 +46,60 @@ func TestProveStressAndRefute(t *testing.T) {
 	}{
 		"a proof": {
 			func(t testing.TB) { exploretest.Prove(t, sound, once) },
-			0, []string{"ricart-agrawala, N=3, 1 round, unordered network, no faults", "holds    1       4,522", "Not tried"},
+			0,
+			[]string{
+				"ricart-agrawala, N=3, 1 round, unordered network, no faults", "holds    1       4,522", "Not tried",
+			},
 		},
-		"a bound": {func(t testing.TB) { exploretest.Prove(t, sound, two, calm) }, 0, []string{"only states in which P2 stays idle", "any number of requests"}},
+		"a bound": {
+			func(t testing.TB) { exploretest.Prove(t, sound, two, calm) }, 0,
+			[]string{"only states in which P2 stays idle", "any number of requests"},
+		},
 		"a deadlock, shown once": {
 			func(t testing.TB) {
 				exploretest.Prove(t, protocols.Voting{}, two, explore.Properties("deadlock", "starvation"))
 			},
-			1, []string{"deadlock violated in 4 steps", "P1 requests", "go test -run '^TestProveStressAndRefute$/^a_deadlock,_shown_once$'", "starvation  violated"},
+			1,
+			[]string{
+				"deadlock violated in 4 steps", "P1 requests",
+				"go test -run '^TestProveStressAndRefute$/^a_deadlock,_shown_once$'", "starvation  violated",
+			},
 		},
-		"nobody enters":   {func(t testing.TB) { exploretest.Prove(t, shut{}, mutex) }, 1, []string{"vacuous"}},
-		"a mistake":       {func(t testing.TB) { exploretest.Prove(t, shut{panics: true}) }, 1, []string{"P1 requests", "panics: go away (prove_test.go:"}},
-		"bad options":     {func(t testing.TB) { exploretest.Prove(t, sound, explore.Nodes(0)) }, 1, []string{"N must be"}},
-		"a random proof":  {func(t testing.TB) { exploretest.Prove(t, sound, explore.Random(), few) }, 1, []string{"proves nothing"}},
-		"no time":         {func(t testing.TB) { exploretest.Prove(overdue{t}, sound, explore.Nodes(6)) }, 1, []string{"did not finish", "time limit"}},
-		"random runs":     {func(t testing.TB) { exploretest.Stress(t, sound, few) }, 0, []string{"seed 1, 50 runs", "not-found  3       50"}},
-		"a random bug":    {func(t testing.TB) { exploretest.Stress(t, protocols.Central{}, few) }, 1, []string{"fifo violated", "explore.Rounds(3)"}},
-		"vacuous runs":    {func(t testing.TB) { exploretest.Stress(t, shut{}, mutex, few) }, 1, []string{"vacuous"}},
-		"a refutation":    {func(t testing.TB) { exploretest.Refute(t, protocols.Voting{}, "deadlock", two) }, 0, []string{"deadlock violated in 4 steps"}},
-		"no violation":    {func(t testing.TB) { exploretest.Refute(t, protocols.Voting{}, "mutex", two, once) }, 1, []string{"expected a violation of mutex", "mutex     holds"}},
-		"a mere mistake":  {func(t testing.TB) { exploretest.Refute(t, shut{panics: true}, "deadlock") }, 1, []string{"panics"}},
+		"nobody enters": {func(t testing.TB) { exploretest.Prove(t, shut{}, mutex) }, 1, []string{"vacuous"}},
+		"a mistake": {
+			func(t testing.TB) { exploretest.Prove(t, shut{panics: true}) }, 1,
+			[]string{"P1 requests", "panics: go away (prove_test.go:"},
+		},
+		"bad options": {
+			func(t testing.TB) { exploretest.Prove(t, sound, explore.Nodes(0)) }, 1, []string{"N must be"},
+		},
+		"a random proof": {
+			func(t testing.TB) { exploretest.Prove(t, sound, explore.Random(), few) }, 1, []string{"proves nothing"},
+		},
+		"no time": {
+			func(t testing.TB) { exploretest.Prove(overdue{t}, sound, explore.Nodes(6)) }, 1,
+			[]string{"did not finish", "time limit"},
+		},
+		"random runs": {
+			func(t testing.TB) { exploretest.Stress(t, sound, few) }, 0,
+			[]string{"seed 1, 50 runs", "not-found  3       50"},
+		},
+		"a random bug": {
+			func(t testing.TB) { exploretest.Stress(t, protocols.Central{}, few) }, 1,
+			[]string{"fifo violated", "explore.Rounds(3)"},
+		},
+		"vacuous runs": {func(t testing.TB) { exploretest.Stress(t, shut{}, mutex, few) }, 1, []string{"vacuous"}},
+		"a refutation": {
+			func(t testing.TB) { exploretest.Refute(t, protocols.Voting{}, "deadlock", two) }, 0,
+			[]string{"deadlock violated in 4 steps"},
+		},
+		"no violation": {
+			func(t testing.TB) { exploretest.Refute(t, protocols.Voting{}, "mutex", two, once) }, 1,
+			[]string{"expected a violation of mutex", "mutex     holds"},
+		},
+		"a mere mistake": {
+			func(t testing.TB) { exploretest.Refute(t, shut{panics: true}, "deadlock") }, 1, []string{"panics"},
+		},
 		"a misspelt name": {func(t testing.TB) { exploretest.Refute(t, sound, "mutx") }, 1, []string{"mutex"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -30,8 +30,8 @@ func Rapid[S, M any](t testing.TB, p model.Protocol[S, M], options ...explore.Op
 	d := newDrawing(t, p, options)
 	defer d.explainFailure(t)
 	rapid.Check(t, d.check)
-	if d.trial.Has(explore.Violated) {
-		expectNoViolation(t, d.trial)
+	if d.firstRun.Has(explore.Violated) {
+		expectNoViolation(t, d.firstRun)
 	} else if !d.entered {
 		t.Error(vacuous)
 	}
@@ -45,8 +45,8 @@ func Rapid[S, M any](t testing.TB, p model.Protocol[S, M], options ...explore.Op
 func Fuzz[S, M any](f *testing.F, p model.Protocol[S, M], options ...explore.Option) {
 	f.Helper()
 	limits := newDrawing(f, p, options)
-	if limits.trial.Has(explore.Violated) {
-		expectNoViolation(f, limits.trial)
+	if limits.firstRun.Has(explore.Violated) {
+		expectNoViolation(f, limits.firstRun)
 		return
 	}
 	source := rand.NewChaCha8([32]byte{})
@@ -73,9 +73,9 @@ type drawing struct {
 	protocol system.Protocol
 	options  []explore.Option
 	most     model.Settings
-	// trial is a single run at the most, whose violation counts even if no case has one.
-	trial   *explore.Report
-	entered bool
+	// firstRun is a single run at the most, whose violation counts even if no case has one.
+	firstRun *explore.Report
+	entered  bool
 	// failed is the trace of the latest case that failed.
 	failed *counterexamples.Trace
 }
@@ -98,7 +98,7 @@ func newDrawing[S, M any](t testing.TB, p model.Protocol[S, M], options []explor
 	if report.Sample.Seed != unlikelySeed || report.Sample.Shards > 1 {
 		t.Fatal("rapid draws the runs, so Seed and Shard have no effect: use -rapid.seed")
 	}
-	d := &drawing{protocol: system.Of(p), options: options, most: report.Settings, trial: report}
+	d := &drawing{protocol: system.Of(p), options: options, most: report.Settings, firstRun: report}
 	d.most.Rounds = report.Results[0].Rounds
 	return d
 }
@@ -106,7 +106,11 @@ func newDrawing[S, M any](t testing.TB, p model.Protocol[S, M], options []explor
 func (d *drawing) check(t *rapid.T) {
 	// Rapid's draws favour small values, which would make a poor scheduler. It draws
 	// the seed, and the search draws the steps.
-	options := append(slices.Clip(d.options), explore.Settings(d.drawSettings(t)), explore.Seed(rapid.Uint64().Draw(t, "schedule")))
+	options := append(
+		slices.Clip(d.options),
+		explore.Settings(d.drawSettings(t)),
+		explore.Seed(rapid.Uint64().Draw(t, "schedule")),
+	)
 	if d.failed != nil && d.failed.Property != counterexamples.Mistake {
 		options = append(options, explore.Properties(d.failed.Property))
 	}
@@ -139,7 +143,8 @@ func (d *drawing) drawSettings(t *rapid.T) model.Settings {
 	s := d.most
 	s.Nodes = rapid.IntRange(min(max(2, int(slices.Min(s.Requesters))), s.Nodes), s.Nodes).Draw(t, "nodes")
 	// Options such as voting sets, or the nodes that join, may not fit a smaller N.
-	if _, err := system.New(d.protocol, model.Settings{Nodes: s.Nodes, Faults: s.Faults, CrashWho: s.CrashWho}); err != nil {
+	smaller := model.Settings{Nodes: s.Nodes, Faults: s.Faults, CrashWho: s.CrashWho}
+	if _, err := system.New(d.protocol, smaller); err != nil {
 		s.Nodes = d.most.Nodes
 	}
 
@@ -187,6 +192,9 @@ func drawRounds(t *rapid.T, node model.Node, most int, needed bool) int {
 // explainFailure runs once rapid has ended with its smallest case.
 func (d *drawing) explainFailure(t testing.TB) {
 	if d.failed != nil {
-		fmt.Fprintln(t.Output(), failureUnder(t, d.failed, fmt.Sprintf(" and\n  explore.Settings(%#v)", d.failed.Settings)))
+		fmt.Fprintln(
+			t.Output(),
+			failureUnder(t, d.failed, fmt.Sprintf(" and\n  explore.Settings(%#v)", d.failed.Settings)),
+		)
 	}
 }

@@ -51,7 +51,11 @@ func TestRapid(t *testing.T) {
 		},
 		"options that fit one N": {
 			func(t testing.TB) {
-				exploretest.Rapid(t, protocols.Maekawa{Sets: protocols.VotingSets{model.SetOf(1), model.SetOf(1), model.SetOf(1)}}, explore.Nodes(3), mutex)
+				exploretest.Rapid(
+					t,
+					protocols.Maekawa{Sets: protocols.VotingSets{model.SetOf(1), model.SetOf(1), model.SetOf(1)}},
+					explore.Nodes(3), mutex,
+				)
 			},
 			[]string{"OK, passed 30 tests"},
 		},
@@ -59,29 +63,45 @@ func TestRapid(t *testing.T) {
 			func(t testing.TB) {
 				exploretest.Rapid(t, protocols.Voting{}, explore.Nodes(9), explore.Properties("deadlock"), few)
 			},
-			[]string{"FAIL", "deadlock violated in 4 steps", "N=2", "-rapid.seed=", "explore.Settings(model.Settings{Nodes:2,"},
+			[]string{
+				"FAIL", "deadlock violated in 4 steps", "N=2", "-rapid.seed=",
+				"explore.Settings(model.Settings{Nodes:2,",
+			},
 		},
 		"the fewest faults": {
 			func(t testing.TB) {
-				exploretest.Rapid(t, protocols.Ring{}, mutex, few, explore.Faults(model.Faults{Crashes: 2, Restarts: 1, Drops: 2, Duplicates: 3}))
+				exploretest.Rapid(
+					t, protocols.Ring{}, mutex, few,
+					explore.Faults(model.Faults{Crashes: 2, Restarts: 1, Drops: 2, Duplicates: 3}),
+				)
 			},
 			[]string{"FAIL", "mutex violated", "network, up to 1 duplicate\n"},
 		},
 		"porcupine": {
 			func(t testing.TB) {
-				exploretest.Rapid(t, fieldbugs.Lamport{Flaw: fieldbugs.ReleaseAsReply}, explore.Properties("linearizable"), explore.Nodes(2), few)
+				exploretest.Rapid(
+					t, fieldbugs.Lamport{Flaw: fieldbugs.ReleaseAsReply}, explore.Properties("linearizable"),
+					explore.Nodes(2), few,
+				)
 			},
 			[]string{"FAIL", "linearizable violated", "acquired the lock while"},
 		},
 		"a cycle": {
 			func(t testing.TB) {
-				exploretest.Rapid(t, protocols.Central{Queue: "lowest"}, explore.Nodes(3), explore.Rounds(model.Unbounded), explore.Properties("starvation"), few)
+				exploretest.Rapid(
+					t, protocols.Central{Queue: "lowest"}, explore.Nodes(3), explore.Rounds(model.Unbounded),
+					explore.Properties("starvation"), few,
+				)
 			},
 			[]string{"FAIL", "repeat for ever"},
 		},
-		"a mistake":     {func(t testing.TB) { exploretest.Rapid(t, shut{panics: true}) }, []string{"FAIL", "panics: go away"}},
+		"a mistake": {
+			func(t testing.TB) { exploretest.Rapid(t, shut{panics: true}) }, []string{"FAIL", "panics: go away"},
+		},
 		"nobody enters": {func(t testing.TB) { exploretest.Rapid(t, shut{}, mutex) }, []string{"FAIL", "vacuous"}},
-		"a seed":        {func(t testing.TB) { exploretest.Rapid(t, shut{}, explore.Seed(1)) }, []string{"FAIL", "use -rapid.seed"}},
+		"a seed": {
+			func(t testing.TB) { exploretest.Rapid(t, shut{}, explore.Seed(1)) }, []string{"FAIL", "use -rapid.seed"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := transcriptOf(t, func(t testing.TB) { c.test(rapidTranscript{t.(*transcript)}) })
@@ -101,7 +121,14 @@ func TestRapidFailsOnAViolationThatNoCaseRepeats(t *testing.T) {
 		Name: "small", Always: func(v model.View[struct{}, protocols.Kind]) bool { return v.Nodes().Len() < 40 },
 	})
 	got := transcriptOf(t, func(t testing.TB) {
-		exploretest.Rapid(rapidTranscript{t.(*transcript)}, protocols.Ring{}, small, explore.Nodes(40), explore.Properties("small"), explore.Runs(1))
+		exploretest.Rapid(
+			rapidTranscript{t.(*transcript)},
+			protocols.Ring{},
+			small,
+			explore.Nodes(40),
+			explore.Properties("small"),
+			explore.Runs(1),
+		)
 	})
 	if !strings.Contains(got, "OK, passed 1 tests") || !strings.Contains(got, "FAIL small violated") {
 		t.Errorf("got\n%s", got)

@@ -68,7 +68,8 @@ func prepareReplay(ctx context.Context, p system.Protocol, text []byte, options 
 ) {
 	if tracefile.IsSaved(text) {
 		var trace *counterexamples.Trace
-		if trace, err = counterexamples.Parse(text); err == nil {
+		trace, err = counterexamples.Parse(text)
+		if err == nil {
 			script = tracing.ScriptOf(trace)
 			p, options, err = underTrace(ctx, trace, p, options)
 		}
@@ -94,7 +95,8 @@ func underTrace(ctx context.Context, trace *counterexamples.Trace, p system.Prot
 		return p, nil, err
 	}
 	p, options = sys.Protocol(), slices.Insert(slices.Clone(options), 0, explore.Settings(trace.Settings))
-	if sys, _, err = question.Resolve(p, options...); err != nil { // which adds the test's rules
+	sys, _, err = question.Resolve(p, options...)
+	if err != nil { // which adds the test's rules
 		return p, nil, err
 	}
 	judged, err := tracing.Judges(trace, sys.Protocol())

@@ -43,29 +43,61 @@ func TestReplay(t *testing.T) {
 	)
 	two := explore.Nodes(2)
 	shy := explore.Rules(model.Rule[protocols.VotingState, protocols.Message]{
-		Name: "shy", Always: func(v model.View[protocols.VotingState, protocols.Message]) bool { return v.Phase(1) != model.Critical },
+		Name: "shy",
+		Always: func(v model.View[protocols.VotingState, protocols.Message]) bool {
+			return v.Phase(1) != model.Critical
+		},
 	})
 	for name, c := range map[string]struct {
 		test func(testing.TB)
 		want string
 	}{
-		"a bug":             {func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, tie, two) }, "FAIL deadlock violated in 4 steps"},
-		"its fix":           {func(t testing.TB) { exploretest.Replay(t, protocols.Voting{Rescind: true}, tie, two) }, ""},
-		"another property":  {func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, tie, two, explore.Properties("mutex")) }, ""},
-		"too few nodes":     {func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, "P4 requests") }, `FAIL line 1: step 1, "P4 requests", cannot happen`},
-		"no steps":          {func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, "voting.json") }, `FAIL line 1: "voting.json" is not a step`},
-		"a saved bug":       {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Voting{}, saved+"deadlock.json") }, "FAIL deadlock violated"},
-		"a saved bug's fix": {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Voting{Rescind: true}, saved+"deadlock.json") }, ""},
+		"a bug": {
+			func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, tie, two) },
+			"FAIL deadlock violated in 4 steps",
+		},
+		"its fix": {
+			func(t testing.TB) { exploretest.Replay(t, protocols.Voting{Rescind: true}, tie, two) }, "",
+		},
+		"another property": {
+			func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, tie, two, explore.Properties("mutex")) }, "",
+		},
+		"too few nodes": {
+			func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, "P4 requests") },
+			`FAIL line 1: step 1, "P4 requests", cannot happen`,
+		},
+		"no steps": {
+			func(t testing.TB) { exploretest.Replay(t, protocols.Voting{}, "voting.json") },
+			`FAIL line 1: "voting.json" is not a step`,
+		},
+		"a saved bug": {
+			func(t testing.TB) { exploretest.ReplayFile(t, protocols.Voting{}, saved+"deadlock.json") },
+			"FAIL deadlock violated",
+		},
+		"a saved bug's fix": {
+			func(t testing.TB) { exploretest.ReplayFile(t, protocols.Voting{Rescind: true}, saved+"deadlock.json") },
+			"",
+		},
 		"an added rule": {
 			func(t testing.TB) {
 				exploretest.ReplayFile(t, protocols.Voting{Rescind: true}, saved+"deadlock.json", shy)
 			}, "FAIL shy violated",
 		},
-		"an expression": {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Ring{}, saved+"find.json") }, "FAIL found in 2 steps"},
-		"saved options": {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Central{}, saved+"lasso.json") }, "FAIL starvation violated"},
-		"no such file":  {func(t testing.TB) { exploretest.ReplayFile(t, protocols.Ring{}, "nowhere.json") }, "FAIL open nowhere.json"},
+		"an expression": {
+			func(t testing.TB) { exploretest.ReplayFile(t, protocols.Ring{}, saved+"find.json") },
+			"FAIL found in 2 steps",
+		},
+		"saved options": {
+			func(t testing.TB) { exploretest.ReplayFile(t, protocols.Central{}, saved+"lasso.json") },
+			"FAIL starvation violated",
+		},
+		"no such file": {
+			func(t testing.TB) { exploretest.ReplayFile(t, protocols.Ring{}, "nowhere.json") },
+			"FAIL open nowhere.json",
+		},
 		"a step gone": {
-			func(t testing.TB) { exploretest.Replay(t, protocols.Ring{}, "P1 requests\nP1 <- P2 REPLY", two) }, "LOG the run departs from the given steps: line 2",
+			func(t testing.TB) { exploretest.Replay(t, protocols.Ring{}, "P1 requests\nP1 <- P2 REPLY", two) },
+			"LOG the run departs from the given steps: line 2",
 		},
 	} {
 		got := transcriptOf(t, c.test)

@@ -35,9 +35,13 @@ func failureUnder(t testing.TB, trace *counterexamples.Trace, moreOptions string
 	if _, err := trace.Save(t.ArtifactDir()); err != nil {
 		text += fmt.Sprintf("\nThe trace could not be saved: %v\n", err)
 	}
-	return text + fmt.Sprintf("\nTo run this again, and keep the trace as a file under _artifacts:\n  go test -run %s -artifacts\n"+
-		"For a regression test, give that file to exploretest.ReplayFile, or the steps above to\nexploretest.Replay with this test's options%s.",
-		runPattern(t.Name()), moreOptions)
+	return text + fmt.Sprintf(
+		"\nTo run this again, and keep the trace as a file under _artifacts:\n  go test -run %s -artifacts\n"+
+			"For a regression test, give that file to exploretest.ReplayFile, or the steps above to\n"+
+			"exploretest.Replay with this test's options%s.",
+		runPattern(t.Name()),
+		moreOptions,
+	)
 }
 
 // runPattern is the shell word that selects one test.

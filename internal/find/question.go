@@ -19,7 +19,12 @@ func NameOf(q system.Expressions) string {
 // Ask is [Add] for a question that may have several expressions. An error starts with
 // the flag of the one that is wrong.
 func Ask(ctx context.Context, sys *system.System, q system.Expressions) (*system.System, []string, error) {
-	rule := system.Rule{Name: NameOf(q), Role: system.InOrder, Expressions: q, Says: "this never happens: " + q.String()}
+	rule := system.Rule{
+		Name:        NameOf(q),
+		Role:        system.InOrder,
+		Expressions: q,
+		Says:        "this never happens: " + q.String(),
+	}
 	flags := slices.Concat([]string{"find"}, slices.Repeat([]string{"then"}, len(q.Then)))
 	expressions := slices.Concat([]string{q.Find}, q.Then)
 	if q.Whenever != "" {

@@ -97,7 +97,12 @@ func All(p system.Protocol) ([]Property, error) {
 			return nil, fmt.Errorf("rule %q must set exactly one of Always, Never, NeverInOrder, "+
 				"Whenever with Eventually, and Within", rule.Name)
 		case len(rule.Conditions) > maxConditions:
-			return nil, fmt.Errorf("%q has %d conditions; the limit is %d", rule.Name, len(rule.Conditions), maxConditions)
+			return nil, fmt.Errorf(
+				"%q has %d conditions; the limit is %d",
+				rule.Name,
+				len(rule.Conditions),
+				maxConditions,
+			)
 		case slices.Contains(Names(all), rule.Name):
 			return nil, fmt.Errorf("there are two properties called %q", rule.Name)
 		case rule.Role != system.Bound:

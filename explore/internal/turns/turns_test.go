@@ -46,7 +46,12 @@ func TestAFailureEndsTheOtherJobs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var before, after int
 		failure := errors.New("failure")
-		err := take(t, work(1000, &before), job(func(context.Context, *Turn) error { return failure }), work(1000, &after))
+		err := take(
+			t,
+			work(1000, &before),
+			job(func(context.Context, *Turn) error { return failure }),
+			work(1000, &after),
+		)
 		if !errors.Is(err, failure) || before > 25 || after > 0 {
 			t.Errorf("got %v, and the others %d and %d seconds", err, before, after)
 		}

@@ -24,7 +24,11 @@ func Order(t *counterexamples.Trace, p properties.Property, seen []properties.Ob
 		lines = s.unmet(p, seen)
 	}
 	if p.Rule != nil && p.Rule.IsZero() {
-		lines = slices.Insert(lines, 0, fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name)))
+		lines = slices.Insert(
+			lines,
+			0,
+			fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name)),
+		)
 	}
 	return append(lines, s.faults(model.Set{})...)
 }
@@ -61,12 +65,20 @@ func (s story) unmet(p properties.Property, seen []properties.Observation) []str
 	first := fmt.Sprintf("%s, %s is true, and from then on %s never is.",
 		when(since), conditions[0].Says, conditions[1].Says)
 	if s.Cycle == 0 {
-		return []string{first,
-			"The run may end here: nobody is inside, no message is in flight, no timer is armed, and nobody has to request."}
+		return []string{
+			first,
+			"The run may end here: nobody is inside, no message is in flight, no timer is armed, " +
+				"and nobody has to request.",
+		}
 	}
-	return []string{first, fmt.Sprintf(
-		"From step %d on, the run can repeat without end. That is fair: it puts off no message, timer or exit for ever.",
-		len(s.Steps)-s.Cycle+1)}
+	return []string{
+		first,
+		fmt.Sprintf(
+			"From step %d on, the run can repeat without end. "+
+				"That is fair: it puts off no message, timer or exit for ever.",
+			len(s.Steps)-s.Cycle+1,
+		),
+	}
 }
 
 // overtakes tells of the oldest request that still waits, which has been overtaken the most.
