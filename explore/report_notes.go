@@ -86,6 +86,9 @@ func untried(sys *system.System, roundsGiven bool) []string {
 	if sys.About().Timed {
 		all = append(all, untriedTiming(s.Timing)...)
 	}
+	if sys.About().Detector && s.Faults.Suspicions == 0 {
+		all = append(all, "false alarms of the failure detector")
+	}
 	if sys.About().Cancellable && s.Faults.Cancels == 0 {
 		all = append(all, "cancelled requests")
 	}
