@@ -51,7 +51,11 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 	if plan.random.on {
 		search = plan.searchRandomly
 	}
+	unchanged := sys.RememberFields()
 	if err := search(ctx, sys, chosen, report); err != nil {
+		return nil, err
+	}
+	if err := unchanged(); err != nil {
 		return nil, err
 	}
 	for i, property := range chosen {

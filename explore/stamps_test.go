@@ -3,6 +3,7 @@ package explore
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
 	"sync"
@@ -92,5 +93,31 @@ func TestARuleThatReadsAStampIsNotRenumbered(t *testing.T) {
 			return len(text(v.Vars(1).Mine.TS)) == 1
 		}}
 		everyWay(t, orderedBy(model.Ticket.Before), "short", Violated, Nodes(2), Rounds(model.Unbounded), Rules(short))
+	}
+}
+
+// limited is Ricart-Agrawala, but a node whose stamp is the limit defers nobody.
+type limited struct {
+	Limits [2]model.Stamp
+}
+
+func (l limited) Step(s askingState, e model.Event[string], out model.Effects[string]) askingState {
+	return orderedBy(func(a, b model.Ticket) bool { return a.Before(b) && a.TS != l.Limits[1] })(s, e, out)
+}
+
+func TestAProtocolWithAStampOfItsOwnIsNotRenumbered(t *testing.T) {
+	p := limited{Limits: [2]model.Stamp{1: model.Stamp(clock.At(41))}}
+	everyWay(t, p, "mutex", Violated, Nodes(2), Rounds(model.Unbounded))
+}
+
+func TestALimitOnStampsThatNoSearchReachesIsNoProof(t *testing.T) {
+	limit := model.Stamp(clock.At(math.MaxUint16))
+	p := orderedBy(func(a, b model.Ticket) bool { return a.Before(b) && a.TS.Compare(limit) <= 0 })
+	report, err := Check(t.Context(), p, Nodes(2), Properties("mutex"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := report.Results[0]; r.Verdict != Holds || r.Rounds[0] == model.Unbounded {
+		t.Errorf("mutex is %s for %v, want it to hold for a bound only", r.Verdict, r.Rounds)
 	}
 }

@@ -49,6 +49,8 @@ type digester struct {
 	seen     map[region]bool // true while it is being hashed
 	// opaque is set by a cycle, or by a type that is left out.
 	opaque bool
+	// visit, unless nil, is shown each value on the way.
+	visit func(*Shape, unsafe.Pointer)
 }
 
 // A region is so many values side by side.
@@ -60,11 +62,14 @@ type region struct {
 func mix(a, b uint64) uint64 { return maphash.Comparable(digestSeed, [2]uint64{a, b}) }
 
 func (d *digester) value(s *Shape, p unsafe.Pointer) (hash uint64) {
+	if d.visit != nil {
+		d.visit(s, p)
+	}
 	switch {
 	case s.kind == reflect.Struct && selfChanging[s.typ.PkgPath()]:
 		d.opaque = true
 		return 0
-	case s.bare() && s.kind != reflect.Struct:
+	case s.bare() && s.kind != reflect.Struct && (s.kind != reflect.Array || d.visit == nil):
 		return maphash.Bytes(digestSeed, bytesAt(p, s.size))
 	case s.kind == reflect.String:
 		return maphash.String(digestSeed, *(*string)(p))
@@ -95,7 +100,7 @@ func (d *digester) value(s *Shape, p unsafe.Pointer) (hash uint64) {
 }
 
 func (d *digester) values(s *Shape, first unsafe.Pointer, count int) (hash uint64) {
-	if s.bare() && count > 1 {
+	if s.bare() && count > 1 && d.visit == nil {
 		return maphash.Bytes(digestSeed, bytesAt(first, uintptr(count)*s.size))
 	}
 	for i := range count {

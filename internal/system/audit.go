@@ -1,6 +1,9 @@
 package system
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // auditSize is how many of its first verified calls a Stepper keeps.
 const auditSize = 400
@@ -10,12 +13,34 @@ const auditSize = 400
 type audited struct {
 	call     Call
 	reaction Reaction
+	// notBefore, unless zero, is when a reading of the time in whole seconds would differ.
+	notBefore time.Time
 }
 
 func (st *Stepper) keep(c *Call, r *Reaction) {
-	if len(st.audit) < auditSize {
-		st.audit = append(st.audit, audited{*c, r.Clone()})
+	if len(st.audit) >= auditSize {
+		return
 	}
+	a := audited{call: *c, reaction: r.Clone()}
+	now := time.Now()
+	if r.mayHoldUnixTime(now) {
+		a.notBefore = now.Truncate(time.Second).Add(time.Second)
+	}
+	st.audit = append(st.audit, a)
+}
+
+// mayHoldUnixTime reports whether a number in the reaction is within a day of now, in seconds.
+// A whole search can end before such a reading changes, and no lease would ever run out in it.
+func (r *Reaction) mayHoldUnixTime(now time.Time) bool {
+	const day = 24 * 60 * 60
+	seconds := float64(now.Unix())
+	holdsOne := func(v Value) bool { return v.at != nil && v.shape.HasNumberBetween(v.at, seconds-day, seconds+day) }
+	for i, m := range r.Sends {
+		if (i == 0 || m.Body != r.Sends[i-1].Body) && holdsOne(m.Body) {
+			return true
+		}
+	}
+	return holdsOne(r.Local.Vars)
 }
 
 // Audit runs the first calls of [Stepper.Verify] again. One that now behaves
@@ -27,6 +52,7 @@ func (st *Stepper) Audit() error {
 		return mistake
 	}
 	for _, a := range slices.Backward(st.audit) {
+		time.Sleep(time.Until(a.notBefore))
 		st.expect(&a.call, &a.reaction, nil)
 		if difference := st.differs(variation{}); difference != "" {
 			return st.sys.remember(a.call, notDeterministic(difference))

@@ -16,11 +16,8 @@ func (st *Stepper) protocolFields() []plain.Part {
 		return st.fields
 	}
 	st.fields = []plain.Part{}
-	value := st.sys.protocol.value
-	variable := reflect.New(value.Type())
-	variable.Elem().Set(value)
-	for _, field := range plain.ShapeOf(value.Type()).Parts(variable.UnsafePointer()) {
-		if value.Kind() == reflect.Pointer || !field.Shape.Flat() {
+	for _, field := range st.sys.protocol.fields() {
+		if st.sys.protocol.value.Kind() == reflect.Pointer || !field.Shape.Flat() {
 			st.fields = append(st.fields, field)
 		}
 	}
@@ -51,13 +48,9 @@ func (st *Stepper) digestOutside() {
 
 func (st *Stepper) changedOutside() *Mistake {
 	for i, field := range st.fields {
-		if field.Shape.Digest(field.At) == st.digests[i] {
-			continue
+		if field.Shape.Digest(field.At) != st.digests[i] {
+			return st.blameSideEffect(nameOf(field))
 		}
-		if field.Name == "" {
-			return st.blameSideEffect("the protocol's own value")
-		}
-		return st.blameSideEffect("the protocol's field " + field.Name)
 	}
 	if st.call.digestExternals() != st.digests[len(st.fields)] {
 		return st.blameSideEffect("a global variable through a pointer in its state or message")
@@ -65,9 +58,19 @@ func (st *Stepper) changedOutside() *Mistake {
 	return nil
 }
 
+func nameOf(field plain.Part) string {
+	if field.Name == "" {
+		return "the protocol's own value"
+	}
+	return "the protocol's field " + field.Name
+}
+
+func changesShared(what string) string {
+	return "changes " + what + ", which all nodes and all runs share. What changes belongs in the state"
+}
+
 func (st *Stepper) blameSideEffect(what string) *Mistake {
-	mistake := st.sys.remember(st.call, "changes "+what+
-		", which all nodes and all runs share. What changes belongs in the state")
+	mistake := st.sys.remember(st.call, changesShared(what))
 	st.sys.watchdog.sideEffect.CompareAndSwap(nil, mistake)
 	return mistake
 }

@@ -2,6 +2,7 @@ package system
 
 import (
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/dmxcheck/dmxcheck/internal/clock"
@@ -54,13 +55,14 @@ func (s *System) noteReads(code func()) {
 // alternately even and odd where 1, 2, 3 are odd and even.
 var farApart = [...]int{0, 98, 873, 7_654, 65_431, 543_212, 4_321_099, 32_109_876, 210_987_653}
 
+// farAway takes them past any limit that a run could reach, such as 2³². It keeps their
+// leading digits and their parity, and is 1 where an int has only 32 bits.
+const farAway = 1 + 1_000_000_000*(strconv.IntSize/64)
+
 // stretch is a [Renumbering] that keeps the order of stamps and as little else as it can.
 func stretch(value int) int {
 	last := len(farApart) - 1
-	if value <= last {
-		return farApart[value]
-	}
-	return farApart[last] + 7*(value-last)
+	return farApart[min(value, last)]*farAway + 7*max(value-last, 0)
 }
 
 // stretched returns a call like c, which had the given reaction, but with other numbers

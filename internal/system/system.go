@@ -54,7 +54,7 @@ func New(p Protocol, settings model.Settings) (*System, error) {
 	s.settings.Network = cmp.Or(settings.Network, s.about.Network)
 	for _, settle := range []func() error{
 		s.settleNodes, s.settleAbout, s.settleRequests, s.settleFaults, s.settleCrashes, s.settleTiming,
-		s.validate, s.initialise,
+		s.validate, s.settleConstants, s.initialise,
 	} {
 		if err := settle(); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"reflect"
@@ -34,6 +35,7 @@ type schema struct {
 // learnSchema takes the same few random runs each time. Go's types cannot tell which
 // words a protocol uses, or what its interfaces hold.
 func learnSchema(ctx context.Context, sys *system.System) (*schema, error) {
+	unchanged := sys.RememberFields()
 	return system.Guard(ctx, sys, func(ctx context.Context) (*schema, error) {
 		vars, body := sys.Protocol().Types()
 		s := &schema{
@@ -51,7 +53,7 @@ func learnSchema(ctx context.Context, sys *system.System) (*schema, error) {
 				w.Reset()
 			}
 		}
-		return s, ctx.Err()
+		return s, cmp.Or(ctx.Err(), unchanged())
 	})
 }
 
