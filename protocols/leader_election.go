@@ -64,7 +64,7 @@ type leaderEffects = model.Effects[LeaderElectionMessage]
 func (LeaderElection) About() model.About {
 	return model.About{
 		Idea:    "as in Kubernetes: renew a record by compare-and-set, and take one that stays unchanged",
-		Network: model.FIFO, Timed: true, Promises: []string{"mutex", "deadlock"},
+		Network: model.FIFO, Timed: true, Promises: []string{"mutex"},
 		Helpers: 1, HelperNames: []string{"store"},
 	}
 }

@@ -58,3 +58,8 @@ func TestHeartbeatsNeedARoundTripWithinABeat(t *testing.T) {
 	exploretest.Prove(t, ring, oneRound, oneCrash, delay(500*time.Millisecond), safeAndLive)
 	exploretest.Refute(t, ring, "mutex", oneRound, delay(time.Second))
 }
+
+func TestAPauseOfTheWholeAllowanceBreaksRedlock(t *testing.T) {
+	pause := explore.Timing(model.Timing{Pause: 100 * time.Millisecond})
+	exploretest.Refute(t, protocols.Redlock{Expiry: "timed"}, "mutex", twoNodes, oneRound, pause)
+}

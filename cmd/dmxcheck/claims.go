@@ -9,7 +9,7 @@ import (
 // claims state what is taught and what it predicts. Their verdicts are not written here.
 var claims = slices.Concat(
 	centralClaims, ringClaims, lamportClaims, ricartAgrawalaClaims, votingClaims, maekawaClaims, ftRingClaims,
-	quizClaims,
+	quizClaims, leaseClaims, leaderElectionClaims, zooKeeperClaims, redlockClaims,
 )
 
 func holds(flags string) cli.Test    { return cli.Test{Flags: flags} }
@@ -33,7 +33,7 @@ const (
 
 var centralClaims = []cli.Claim{
 	claim("central", "A central server is safe.",
-		simply(holds("-proto central -n 3 -rounds inf -props mutex"))),
+		simply(holds("-proto central -n 5 -rounds inf -props mutex"))),
 	claim("central", "A central server serves requests in the order in which they were made.",
 		when(withoutPrompts, holds("-proto central -n 3 -rounds 2 -props fifo -prompts=false")),
 		when(withPrompts, holds("-proto central -n 3 -rounds 2 -props fifo"))),
@@ -54,12 +54,12 @@ var ringClaims = []cli.Claim{
 		when(withPrompts, violated("-proto ring -n 3 -rounds 2 -props fifo")),
 		when(withoutPrompts, violated("-proto ring -n 3 -rounds 2 -props fifo -prompts=false"))),
 	claim("ring", "A token that carries the earliest timestamp makes the ring fair.",
-		simply(holds("-proto fair-ring -n 3 -rounds 2"))),
+		simply(holds("-proto fair-ring -n 5 -rounds inf"))),
 }
 
 var lamportClaims = []cli.Claim{
 	claim("lamport", "Lamport's algorithm needs only a reliable network.",
-		when("on FIFO channels", holds("-proto lamport -n 3 -rounds 1")),
+		when("on FIFO channels", holds("-proto lamport -n 5 -rounds inf")),
 		when("if messages may overtake each other", holds("-proto lamport -n 2 -rounds 1 -net unordered -props mutex")),
 		when("if they may, but a node holds its reply to a later request until that node has replied",
 			holds("-proto lamport -n 3 -rounds 1 -net unordered -opt reply=hold-earlier"))),
@@ -69,7 +69,7 @@ var lamportClaims = []cli.Claim{
 
 var ricartAgrawalaClaims = []cli.Claim{
 	claim("ricart-agrawala", "Ricart-Agrawala is safe and fair.",
-		simply(holds("-proto ricart-agrawala -n 3 -rounds 2"))),
+		simply(holds("-proto ricart-agrawala -n 7 -rounds inf"))),
 	claim("ricart-agrawala", "Ricart-Agrawala is the optimised form of Lamport's algorithm: it needs fewer messages.",
 		simply(cli.Test{
 			Flags:       "-proto ricart-agrawala -n 5 -requesters 1",
@@ -82,11 +82,11 @@ var ricartAgrawalaClaims = []cli.Claim{
 var votingClaims = []cli.Claim{
 	claim("voting", "Majority voting is safe.",
 		simply(holds("-proto voting -n 3 -rounds 1 -props mutex"),
-			holds("-proto voting -n 5 -rounds 1 -requesters 1,2 -props mutex"))),
+			holds("-proto voting -n 5 -rounds 1 -requesters 1,2,3 -props mutex"))),
 	claim("voting", "Majority voting can deadlock.",
 		simply(violated("-proto voting -n 3 -rounds 1 -props deadlock"))),
 	claim("voting", "RESCIND cures the deadlock of majority voting.",
-		simply(holds("-proto voting-rescind -n 3 -rounds 1 -props mutex,deadlock,starvation"))),
+		simply(holds("-proto voting-rescind -n 5 -rounds 1 -requesters 1,2,3 -props mutex,deadlock,starvation"))),
 	claim("voting", "Majority voting is fair: it serves requests in the order in which they were made.",
 		when("without RESCIND", holds("-proto voting -n 3 -rounds 1 -props fifo")),
 		when("with RESCIND", holds("-proto voting-rescind -n 3 -rounds 1 -props fifo")),
@@ -110,10 +110,13 @@ var votingClaims = []cli.Claim{
 var maekawaClaims = []cli.Claim{
 	claim("maekawa", "Maekawa's algorithm is safe exactly when every two voting sets intersect.",
 		when("for sets that intersect",
-			holds("-proto maekawa -n 3 -rounds 2 -props mutex"),
-			holds("-proto maekawa -n 4 -rounds 1 -props mutex")),
+			holds("-proto maekawa -n 7 -rounds inf -props mutex"),
+			holds("-proto maekawa -n 13 -rounds inf -props mutex")),
 		when("for sets of which just two do not",
 			violated("-proto maekawa -n 4 -rounds 1 -opt sets=1,2/2,3/3,4/2,3,4 -props mutex"))),
+	claim("maekawa", "Maekawa's algorithm can deadlock, and RESCIND cures that.",
+		simply(violated("-proto maekawa -n 7 -rounds 1 -props deadlock"),
+			holds("-proto maekawa-rescind -n 7 -rounds inf -props mutex,deadlock"))),
 	claim("maekawa", "Maekawa's algorithm needs fewer messages than majority voting.",
 		simply(cli.Test{
 			Flags:       "-proto maekawa -n 7 -requesters 1",
@@ -121,7 +124,7 @@ var maekawaClaims = []cli.Claim{
 		})),
 }
 
-const ftRingCrash = "-proto ft-ring -n 3 -rounds 1 -crashes 1"
+const ftRingCrash = "-proto ft-ring -n 4 -rounds inf -crashes 1"
 
 var ftRingClaims = []cli.Claim{
 	claim("ft-ring", "Heartbeats and re-linking make a ring fault-tolerant.",
@@ -132,6 +135,10 @@ var ftRingClaims = []cli.Claim{
 			holds(ftRingCrash+" -props mutex,deadlock,starvation")),
 		when("if it does, but a live node may be suspected",
 			holds("-proto ft-ring -n 3 -rounds 1 -suspicions 1 -props mutex"))),
+	claim("ft-ring", "A node that misses a heartbeat is dead, so it is safe to link past it.",
+		when("if a round trip is always shorter than the beat of 2 s",
+			holds("-proto heartbeat-ring -n 3 -rounds 1 -crashes 1 -delay 999ms")),
+		when("if it may take a whole beat", holds("-proto heartbeat-ring -n 3 -rounds 1 -delay 1s"))),
 }
 
 var quizClaims = []cli.Claim{

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"os"
 	"strings"
 	"testing"
 )
@@ -23,7 +24,10 @@ func decodeOutput[T any](t *testing.T, args ...string) (object T) {
 type printedClaims struct {
 	Claims []struct {
 		Verdict string
-		Cases   []struct{ Searches []printedSearch }
+		Cases   []struct {
+			Verdict  string
+			Searches []printedSearch
+		}
 	}
 }
 
@@ -33,31 +37,54 @@ type printedSearch struct {
 	Messages struct{ Most float64 } `json:"messages_first"`
 }
 
+// A claim that depends is given as the verdicts of its cases.
 func TestClaimsAndTheirCommands(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for topic, want := range map[string]string{
-		"central":         "holds depends holds depends",
-		"ring":            "depends holds",
-		"lamport":         "depends fails",
-		"ricart-agrawala": "holds holds holds",
-		"voting":          "holds holds holds fails depends depends",
-		"maekawa":         "holds holds",
-		"ft-ring":         "depends",
-		"quiz":            "depends depends",
+	for _, c := range []struct {
+		topic, want string
+		long        bool
+	}{
+		{"central", "holds holds/fails holds fails/holds/fails", false},
+		{"ring", "holds/fails holds", false},
+		{"lamport", "holds/fails/holds fails", true},
+		{"ricart-agrawala", "holds holds holds", true},
+		{"voting", "holds holds holds fails holds/fails/fails holds/fails", false},
+		{"maekawa", "holds holds holds", true},
+		{"ft-ring", "fails/fails/holds/fails holds/fails", false},
+		{"quiz", "holds/fails holds/fails/fails", false},
+		{"lease", "holds/fails/fails holds", false},
+		{"leader-election", "holds/fails", false},
+		{"zookeeper", "holds/fails", false},
+		{"redlock", "holds/fails/fails/holds", true},
 	} {
-		var got []string
-		for _, c := range decodeOutput[printedClaims](t, "claims", topic).Claims {
-			got = append(got, c.Verdict)
-			for _, one := range c.Cases {
-				for _, search := range one.Searches {
-					repeatSearch(t, search)
-				}
+		t.Run(c.topic, func(t *testing.T) {
+			if c.long && os.Getenv("DMXCHECK_LONG") != "1" {
+				t.Skip("set DMXCHECK_LONG=1")
+			}
+			if got := verdictsOn(t, c.topic); got != c.want {
+				t.Errorf("%s, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func verdictsOn(t *testing.T, topic string) string {
+	t.Helper()
+	var verdicts []string
+	for _, c := range decodeOutput[printedClaims](t, "claims", topic).Claims {
+		var cases []string
+		for _, one := range c.Cases {
+			cases = append(cases, one.Verdict)
+			for _, search := range one.Searches {
+				repeatSearch(t, search)
 			}
 		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("%s: %v, want %s", topic, got, want)
+		if c.Verdict == "depends" {
+			c.Verdict = strings.Join(cases, "/")
 		}
+		verdicts = append(verdicts, c.Verdict)
 	}
+	return strings.Join(verdicts, " ")
 }
 
 func repeatSearch(t *testing.T, printed printedSearch) {
@@ -67,7 +94,7 @@ func repeatSearch(t *testing.T, printed printedSearch) {
 		Protocols []struct {
 			Costs map[string]struct{ Most float64 }
 		}
-	}](t, strings.Fields(printed.Command)[1:]...)
+	}](t, strings.Fields(strings.ReplaceAll(printed.Command, "'", ""))[1:]...)
 	verdicts := map[string]string{}
 	for _, r := range again.Results {
 		verdicts[r.Property] = r.Verdict

@@ -16,7 +16,7 @@ func TestExpectedTimedVerdicts(t *testing.T) {
 		cells := strings.Split(row, "\t")
 		flags, want := cells[0]+" -props "+cells[1], cells[2]
 		t.Run(flags, func(t *testing.T) {
-			if strings.Contains(flags, "redlock") && os.Getenv("DMXCHECK_LONG") != "1" {
+			if strings.Contains(flags, "redlock") && want == "violated" && os.Getenv("DMXCHECK_LONG") != "1" {
 				t.Skip("set DMXCHECK_LONG=1")
 			}
 			args := append(strings.Fields(flags), "-out", t.TempDir())
