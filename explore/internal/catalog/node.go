@@ -19,7 +19,6 @@ type NodeTable struct {
 	catalog *Catalog
 	locals  intern.Table[*Local]
 	steps   []LocalStep
-	stepOf  intern.Pairs // local and input
 	work    int
 	// renumbered maps a local and gaps to a local.
 	renumbered intern.Pairs
@@ -52,6 +51,7 @@ type Local struct {
 	// own are the steps that need neither a message nor a look at other nodes.
 	own              []ID
 	haveOwn, reached bool
+	stepOf           intern.Map // by input
 }
 
 // A LocalStep is what an input does to a local.
@@ -127,11 +127,12 @@ func (t *NodeTable) Work() int { return t.work }
 
 // StepBy returns the ID of the step that an input makes from a local.
 func (t *NodeTable) StepBy(from, input ID) ID {
-	known := t.stepOf.Get(from, input)
+	stepOf := &t.Local(from).stepOf
+	known := stepOf.Get(input)
 	if known == 0 {
 		t.steps = append(intern.Roomy(t.steps), t.run(from, input))
 		known = ID(len(t.steps) - 1)
-		t.stepOf.Put(from, input, known)
+		stepOf.Put(input, known)
 	}
 	return known
 }

@@ -30,11 +30,10 @@ func Recomputed(class *store.Set, x *space.Expander) Graph {
 		States: class, Len: int(class.End()) - 1,
 		Successors: func(dst []ID, state ID) []ID { return append(dst, lookUp(state)...) },
 		Edges: func(state ID) (edges []space.Edge) {
-			showAll := x.ShowAll
-			x.ShowAll, x.Edges = true, &edges
+			x.Edges = &edges
 			numbers := lookUp(state)
 			space.Resolve(edges, numbers)
-			x.ShowAll, x.Edges = showAll, nil
+			x.Edges = nil
 			return edges
 		},
 	}

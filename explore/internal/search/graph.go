@@ -28,7 +28,7 @@ func NewGraph(plan Plan, earlyTimers bool) *Graph {
 	g.Start()
 	g.graph = g
 	for _, w := range g.main.workers {
-		w.expander.ShowAll, w.expander.Edges = true, &w.edges
+		w.expander.Edges = &w.edges
 		w.expander.EarlyTimers = earlyTimers
 	}
 	return g

@@ -63,7 +63,7 @@ func hasUntimed(set *store.Set, probe *store.Batch, state []ID) bool {
 func (s *Search) backwards(number ID, wanted func(successor []ID) bool, found func(state []ID)) {
 	x := s.plan.Space.NewExpander(s.plan.Goals.NewJudge())
 	leads := false
-	x.ShowAll = true
+	x.ShowAll = s.plan.Goals.NeedEveryStep()
 	x.Keep = func(_ ID, successor []ID) bool {
 		leads = leads || wanted(successor)
 		return false

@@ -33,11 +33,10 @@ func (s *Search) newWorker() *worker {
 		w.expander.Full = w.flush
 	}
 	if s.plan.Target != nil {
-		w.expander.ShowAll, w.expander.Keep = true, w.towardsTarget
+		w.expander.Keep = w.towardsTarget
 	}
 	if within := s.plan.Within; within != nil {
 		probe := store.NewBatch(s.plan.Space.Width)
-		w.expander.ShowAll = true
 		w.expander.Keep = func(_ ID, state []ID) bool { return hasUntimed(within, probe, state) }
 	}
 	return w

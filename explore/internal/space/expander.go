@@ -51,17 +51,16 @@ type Expander struct {
 
 	Observer Observer
 	ShowAll  bool
-	// Keep, unless nil, has the last word on each successor. It needs ShowAll.
+	// Keep, unless nil, has the last word on each successor.
 	Keep func(from ID, successor []ID) bool
-	// Edges, unless nil, has each step appended. It needs ShowAll.
+	// Edges, unless nil, has each step appended.
 	Edges *[]Edge
 	// EarlyTimers adds an edge for each armed timer that is not due.
 	EarlyTimers bool
 
-	sp       *Space
-	updaters []updater
-	// general is set if no step can do without [Expander.take].
-	general, renumbers bool
+	sp                   *Space
+	updaters             []updater
+	everyStep, renumbers bool
 	// from is the number of the state being expanded.
 	from ID
 	farSteps
@@ -72,7 +71,7 @@ func (sp *Space) NewExpander(observer Observer) *Expander {
 	x := &Expander{Batch: store.NewBatch(sp.Width), Observer: observer, sp: sp, farSteps: newFarSteps(sp.Sys)}
 	x.Full = x.Batch.Grow
 	x.renumbers = sp.Sys.Renumbers()
-	x.general = x.renumbers || slices.ContainsFunc(sp.slots, slot.everyStep)
+	x.everyStep = slices.ContainsFunc(sp.slots, slot.everyStep)
 	for _, s := range sp.slots {
 		x.updaters = append(x.updaters, s.newUpdater())
 	}
@@ -85,7 +84,9 @@ func (x *Expander) Expand(number ID, state []ID, sleep sleepSet) {
 	x.from = number
 	units, moves := sp.units.Items, sp.moves.Items
 	effects := sp.Effects()
-	last, general := lastToStep(sleep), x.general || x.ShowAll
+	last, unused := lastToStep(sleep), sp.Unused(state)
+	// In general, no step can do without take.
+	general := x.everyStep || x.renumbers || x.ShowAll || x.Keep != nil || x.Edges != nil
 	for node, u := range state[:len(sp.Nodes)] {
 		if node < last && sleep&receiverBit(ID(node)) == 0 {
 			continue
@@ -99,6 +100,7 @@ func (x *Expander) Expand(number ID, state []ID, sleep sleepSet) {
 			e := &effects[m.effect]
 			switch {
 			case node < last && int(e.Sender) != last:
+			case e.Flags&catalog.Fault != 0 && !sp.affords(unused, e.Kind): // the slot would refuse it, more slowly
 			case general || e.Flags != 0:
 				x.take(state, m)
 			case e.Gain == 0 || x.Backlog == nil && !x.SameClass:
@@ -154,7 +156,7 @@ func (x *Expander) take(state []ID, m move) {
 		sp.cut(next, e.Node)
 	}
 	slots := sp.slotsOf(next)
-	for i, u := range x.updaters {
+	for i, u := range x.updatersFor(e) {
 		slots[i] = u.after(slots[i], e, state, next)
 	}
 	kept := !x.ShowAll && e.Flags&catalog.Instant == 0 || x.Observer.Step(x.from, state, next, e)
@@ -177,10 +179,18 @@ func (x *Expander) take(state []ID, m move) {
 	}
 }
 
+// updatersFor is empty if no slot cares about a step.
+func (x *Expander) updatersFor(e *catalog.Effect) []updater {
+	if x.everyStep || e.Flags&catalog.Fault != 0 {
+		return x.updaters
+	}
+	return nil
+}
+
 // isOpen reports whether a step leads to a successor that is worth building.
 func (x *Expander) isOpen(state []ID, effect ID, e *catalog.Effect) bool {
 	slots := x.sp.slotsOf(state)
-	for i, u := range x.updaters {
+	for i, u := range x.updatersFor(e) {
 		if u.allows(slots[i], e) {
 			continue
 		}

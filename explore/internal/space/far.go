@@ -131,10 +131,7 @@ func (x *Expander) bringBack(state []ID) {
 	sp, details := x.sp, x.sp.details.Items
 	for node, u := range state[:len(sp.Nodes)] {
 		kind := details[u].returns
-		if kind == 0 || x.SameClass {
-			continue
-		}
-		if _, affordable := sp.Sys.Spend(sp.Unused(state), kind); !affordable {
+		if kind == 0 || x.SameClass || !sp.affords(sp.Unused(state), kind) {
 			continue
 		}
 		c := comeback{unit: u, down: sp.down(state)}

@@ -64,10 +64,15 @@ func (f unusedFaults) after(value ID, e *catalog.Effect, _, _ []ID) ID {
 	return ID(left)
 }
 
+func (sp *Space) affords(unused system.Unused, kind model.Kind) bool {
+	_, affordable := sp.Sys.Spend(unused, kind)
+	return affordable
+}
+
 // Unused is what is left of the faults in a state.
 func (sp *Space) Unused(state []ID) system.Unused {
 	if sp.Sys.Faults() == 0 {
 		return 0
 	}
-	return system.Unused(sp.slotsOf(state)[0])
+	return system.Unused(state[len(state)-len(sp.slots)])
 }

@@ -49,7 +49,8 @@ type Absorber interface {
 
 // nodeUnits is one node's part of a space, under that node's lock.
 type nodeUnits struct {
-	unitOf       intern.Pairs // local and inbox
+	// unitOf has a map by inbox for each local. A class has few locals, so theirs stay in the cache.
+	unitOf       []intern.Map
 	units, moves block
 	buffer       []move
 	_            [64]byte // keeps two nodes off one cache line
@@ -139,8 +140,12 @@ func (sp *Space) newUnit(t *catalog.NodeTable) ID {
 
 // internUnit needs the node's lock, as do all methods that are given its table.
 func (sp *Space) internUnit(t *catalog.NodeTable, local, inbox ID) ID {
-	table := &sp.byNode[t.Index].unitOf
-	if known := table.Get(local, inbox); known != 0 {
+	own := &sp.byNode[t.Index]
+	for int(local) >= len(own.unitOf) {
+		own.unitOf = append(intern.Roomy(own.unitOf), intern.Map{})
+	}
+	table := &own.unitOf[local]
+	if known := table.Get(inbox); known != 0 {
 		return known
 	}
 	u, l := sp.newUnit(t), t.Local(local)
@@ -155,7 +160,7 @@ func (sp *Space) internUnit(t *catalog.NodeTable, local, inbox ID) ID {
 	if l.Stamps != 0 {
 		d.stamps = l.Stamps | t.InboxStamps(inbox)
 	}
-	table.Put(local, inbox, u)
+	table.Put(inbox, u)
 	return u
 }
 

@@ -74,19 +74,30 @@ func inPairs(ids []ID) []uint64 {
 	return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(ids))), len(ids)/2)
 }
 
-// Copy copies a state. For so few words a loop is faster than the built-in copy.
-func Copy(to, from []ID) {
-	target := inPairs(to)[:len(from)/2]
-	for i, word := range inPairs(from) {
-		target[i] = word
+// Copy copies a state.
+func Copy(to, from []ID) { copyWords(inPairs(to), inPairs(from)) }
+
+// copyWords beats the built-in copy on so few. Two is the width of three or four nodes.
+func copyWords(to, from []uint64) {
+	to = to[:len(from)]
+	if len(from) == 2 {
+		*(*[2]uint64)(to) = [2]uint64(from)
+		return
+	}
+	for i, word := range from {
+		to[i] = word
 	}
 }
 
-func same(a, b []ID) bool {
+// sameWords reports whether a starts with b.
+func sameWords(a, b []uint64) bool {
+	a = a[:len(b)]
+	if len(b) == 2 {
+		return (a[0]^b[0])|(a[1]^b[1]) == 0
+	}
 	var difference uint64
-	other := inPairs(b)[:len(a)/2]
-	for i, word := range inPairs(a) {
-		difference |= word ^ other[i]
+	for i, word := range b {
+		difference |= word ^ a[i]
 	}
 	return difference == 0
 }

@@ -148,7 +148,8 @@ func (s *Set) find(state []ID, hash uint64) ID {
 		if entry == 0 {
 			return 0
 		}
-		if number := entry ^ uint32(hash&^mask); uint64(number) <= mask && same(s.State(number), state) {
+		number := entry ^ uint32(hash&^mask)
+		if uint64(number) <= mask && sameWords(inPairs(s.State(number)), inPairs(state)) {
 			return number
 		}
 	}
@@ -233,10 +234,15 @@ func (s *Set) entries() []uint32 {
 // hash hashes consecutive states, and touches the entries where they belong.
 // Those loads depend on nothing, so their cache misses overlap.
 func (s *Set) hash(states []ID, hashes []uint64) {
-	if s.zones != nil {
+	all, words := inPairs(states[:len(hashes)*s.width]), s.width/2
+	switch {
+	case s.zones != nil:
 		s.hashWithoutZones(states, hashes)
-	} else {
-		all, words := inPairs(states[:len(hashes)*s.width]), s.width/2
+	case words == 2:
+		for i := range hashes {
+			hashes[i] = mix(mix(0, all[2*i]), all[2*i+1]) * finalFactor
+		}
+	default:
 		for i := range hashes {
 			var h uint64
 			for _, word := range all[i*words:][:words] {

@@ -1,5 +1,7 @@
 package store
 
+import "unsafe"
+
 // blockSize is how many numbers a racing writer takes at a time.
 const blockSize = 512
 
@@ -60,41 +62,45 @@ func (w *Writer) Insert(b *Batch) (first, end ID) {
 	return first, w.next
 }
 
+// insert is the hottest loop of a search, so it keeps all that it needs in variables.
 func (w *Writer) insert(b *Batch, from, to int) {
-	s := w.set
-	table, mask := s.table.Items, uint64(s.size-1)
+	s, words := w.set, w.set.width/2
+	table, mask := s.table.Items[:s.size], uint64(s.size-1)
+	known, batch := inPairs(s.states.Items), inPairs(b.states)
+	shift, next := s.shift&63, w.next
 	// Others read the table only if they race, or look up their batches ahead of their turn.
 	private := w.racers == 1 && !b.lookedUp
-	for i := from; i < to; i++ {
-		if b.lookedUp && b.numbers[i] != 0 {
+	numbers, origins := b.numbers[from:to], b.origins[from:to]
+	for i, hash := range b.hashes[from:to] {
+		if b.lookedUp && numbers[i] != 0 {
 			continue
 		}
-		state, hash := b.state(i), b.hashes[i]
-		tag := uint32(hash &^ mask)
-		var number ID
-		for at := hash >> (s.shift & 63); ; at = (at + 1) & mask {
+		state, tag := batch[(from+i)*words:][:words], uint32(hash&^mask)
+		for at := hash >> shift; ; at = (at + 1) & mask {
 			entry := table[at].Load()
-			if entry == 0 {
-				number = w.next
-				Copy(s.State(number), state)
-				if private {
-					s.entries()[at] = tag | number
-				} else if !table[at].CompareAndSwap(0, tag|number) {
-					s.State(number)[0] = 0
-					at-- // look at what the winner put here
-					continue
+			if entry != 0 {
+				number := entry ^ tag
+				if uint64(number) <= mask && sameWords(known[int(number)*words:], state) {
+					numbers[i] = number
+					break
 				}
-				w.next++
-				s.setOrigin(number, b.origins[i])
-				break
+				continue
 			}
-			number = entry ^ tag
-			if uint64(number) <= mask && same(s.State(number), state) {
-				break
+			copyWords(known[int(next)*words:], state)
+			if private {
+				*(*uint32)(unsafe.Pointer(&table[at])) = tag | next
+			} else if !table[at].CompareAndSwap(0, tag|next) {
+				s.State(next)[0] = 0
+				at-- // look at what the winner put here
+				continue
 			}
+			s.setOrigin(next, origins[i])
+			numbers[i] = next
+			next++
+			break
 		}
-		b.numbers[i] = number
 	}
+	w.next = next
 }
 
 // takeRest makes room for a batch at the end of the set.
