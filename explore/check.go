@@ -60,7 +60,8 @@ func Run(ctx context.Context, p system.Protocol, options ...Option) (*Report, er
 	}
 	for i, property := range chosen {
 		if property.Rule != nil && property.Rule.Find != "" {
-			report.Results[i].find = property.Rule.Expressions.String()
+			asked := property.Rule.Expressions
+			report.Results[i].find = asked.String()
 		}
 	}
 	return report, nil

@@ -105,13 +105,15 @@ func TestDependenceOnCapacityIsRefused(t *testing.T) {
 		code func(s *state)
 		want string
 	}{
-		"reuse":       {func(s *state) { s.Batch, s.Queue = s.Queue, s.Queue[:0] }, shares},
-		"a split":     {func(s *state) { s.Batch, s.Queue = s.Queue[:1], s.Queue[1:] }, shares},
+		"reuse":   {func(s *state) { s.Batch, s.Queue = s.Queue, s.Queue[:0] }, shares},
+		"a split": {func(s *state) { s.Batch, s.Queue = s.Queue[:1], s.Queue[1:] }, shares},
+		//nolint:gocritic // the sharing is the point
 		"a snapshot":  {func(s *state) { s.Batch = append(s.Queue, 3) }, depends + ".*share memory"},
 		"cap":         {func(s *state) { s.Batch = []int{min(cap(s.Queue), 3)} }, depends},
 		"a large cap": {func(s *state) { s.Batch = []int{cap(s.Queue) / 100} }, depends},
 		"reslicing":   {func(s *state) { s.Queue = s.Queue[:3] }, depends},
 		"two appends": {func(s *state) {
+			//nolint:gocritic // the sharing is the point
 			one, other := append(s.Queue, 3), append(s.Queue, 4)
 			s.Batch = []int{one[2], other[2]}
 		}, depends},
@@ -134,6 +136,7 @@ func TestOrdinarySlicesDrawNoComplaint(t *testing.T) {
 		func(s *state) { s.Queue = s.Queue[len(s.Queue):] },
 		func(s *state) { s.Queue = append(s.Queue[:1], s.Queue[2:]...) },
 		func(s *state) { s.Queue = slices.Insert(slices.Delete(s.Queue, 0, 1), 1, "x", "y") },
+		//nolint:gocritic // the sharing is the point
 		func(s *state) { s.Old, s.Queue = s.Queue, append(s.Old[:0], "z") },
 		func(s *state) { s.Old, s.Queue = slices.Clone(s.Queue), s.Queue[:0] },
 		func(s *state) { s.Old, s.Queue = slices.Clip(s.Queue[:1]), s.Queue[1:] },

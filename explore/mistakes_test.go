@@ -41,7 +41,9 @@ type (
 type host func(s *scratch, e hostEvent, out hostEffects)
 
 func (h host) Step(s scratch, e hostEvent, out hostEffects) scratch {
-	inner := model.Event[protocols.Message]{Kind: e.Kind, From: e.From, Stamp: e.Stamp, Msg: protocols.Message{Kind: e.Msg.Kind}}
+	inner := model.Event[protocols.Message]{
+		Kind: e.Kind, From: e.From, Stamp: e.Stamp, Msg: protocols.Message{Kind: e.Msg.Kind},
+	}
 	s.Lock = protocols.RicartAgrawala{}.Step(s.Lock, inner, wrapping{out})
 	h(&s, e, out)
 	return s
@@ -88,7 +90,8 @@ func expectMistake(t *testing.T, p host, diagnosis, lastStep string, options ...
 	if !regexp.MustCompile(diagnosis).MatchString(err.Error()) {
 		t.Errorf("the diagnosis is %q, want %q", err, diagnosis)
 	}
-	if steps := mistake.Trace.Steps; len(steps) == 0 || !regexp.MustCompile(lastStep).MatchString(steps[len(steps)-1].Text) {
+	steps := mistake.Trace.Steps
+	if len(steps) == 0 || !regexp.MustCompile(lastStep).MatchString(steps[len(steps)-1].Text) {
 		t.Errorf("the trace does not end in %q:\n%s", lastStep, strings.Join(mistake.Trace.StepLines(), "\n"))
 	}
 }
@@ -100,23 +103,54 @@ func TestMistakesInAStep(t *testing.T) {
 		code func(s *scratch, out hostEffects)
 		want string
 	}{
-		"a panic":                {func(s *scratch, _ hostEffects) { s.Count = s.List[3] }, "panics: runtime error: index out of range.*" + here},
-		"a panic in a library":   {func(s *scratch, _ hostEffects) { s.Count = slices.Min(s.List) }, "panics: slices.Min: empty list" + here},
-		"a nil pointer":          {func(s *scratch, _ hostEffects) { s.Next.Count++ }, "nil pointer dereference" + here},
-		"no such node":           {func(_ *scratch, out hostEffects) { out.Send(3, hostMessage{Kind: "HI"}) }, "sends HI to P3, but there is no such node" + here},
-		"node zero":              {func(_ *scratch, out hostEffects) { out.Send(0, hostMessage{Kind: "HI"}) }, "sends HI to none, but there is no such node"},
-		"no request":             {func(_ *scratch, out hostEffects) { out.Enter() }, "enters the critical section without a request" + here},
-		"overlapping slices":     {func(s *scratch, _ hostEffects) { s.List = []int{1, 2}; s.Any = s.List[1:] }, "its fields Any and List share memory"},
-		"a pointer into a slice": {func(s *scratch, _ hostEffects) { s.List = []int{1, 2}; s.Any = &s.List[1] }, "its fields Any and List share memory"},
-		"a func in the state":    {func(s *scratch, _ hostEffects) { s.Any = func() {} }, `state that cannot be copied: its field Any is a func\.$`},
+		"a panic": {
+			func(s *scratch, _ hostEffects) { s.Count = s.List[3] },
+			"panics: runtime error: index out of range.*" + here,
+		},
+		"a panic in a library": {
+			func(s *scratch, _ hostEffects) { s.Count = slices.Min(s.List) }, "panics: slices.Min: empty list" + here,
+		},
+		"a nil pointer": {
+			func(s *scratch, _ hostEffects) { s.Next.Count++ }, "nil pointer dereference" + here,
+		},
+		"no such node": {
+			func(_ *scratch, out hostEffects) { out.Send(3, hostMessage{Kind: "HI"}) },
+			"sends HI to P3, but there is no such node" + here,
+		},
+		"node zero": {
+			func(_ *scratch, out hostEffects) { out.Send(0, hostMessage{Kind: "HI"}) },
+			"sends HI to none, but there is no such node",
+		},
+		"no request": {
+			func(_ *scratch, out hostEffects) { out.Enter() }, "enters the critical section without a request" + here,
+		},
+		"overlapping slices": {
+			func(s *scratch, _ hostEffects) { s.List = []int{1, 2}; s.Any = s.List[1:] },
+			"its fields Any and List share memory",
+		},
+		"a pointer into a slice": {
+			func(s *scratch, _ hostEffects) { s.List = []int{1, 2}; s.Any = &s.List[1] },
+			"its fields Any and List share memory",
+		},
+		"a func in the state": {
+			func(s *scratch, _ hostEffects) { s.Any = func() {} },
+			`state that cannot be copied: its field Any is a func\.$`,
+		},
 		"a channel in the state": {
-			func(s *scratch, _ hostEffects) { s.Next = &scratch{Any: make(chan int)} }, "its field Next.Any is a channel",
+			func(s *scratch, _ hostEffects) { s.Next = &scratch{Any: make(chan int)} },
+			"its field Next.Any is a channel",
 		},
-		"a cycle in the state": {func(s *scratch, _ hostEffects) { s.Next = s }, "its field Next.* is part of a pointer cycle"},
+		"a cycle in the state": {
+			func(s *scratch, _ hostEffects) { s.Next = s }, "its field Next.* is part of a pointer cycle",
+		},
 		"a func in a message": {
-			func(_ *scratch, out hostEffects) { out.Broadcast(hostMessage{Load: t.Log}) }, "message that cannot be copied: its field Load is a func" + here,
+			func(_ *scratch, out hostEffects) { out.Broadcast(hostMessage{Load: t.Log}) },
+			"message that cannot be copied: its field Load is a func" + here,
 		},
-		"a channel in a message": {func(_ *scratch, out hostEffects) { out.Send(1, hostMessage{Load: make(chan int)}) }, "its field Load is a channel"},
+		"a channel in a message": {
+			func(_ *scratch, out hostEffects) { out.Send(1, hostMessage{Load: make(chan int)}) },
+			"its field Load is a channel",
+		},
 		"a cycle in a message": {
 			func(_ *scratch, out hostEffects) {
 				loop := &scratch{}
@@ -167,7 +201,8 @@ func TestAGlobalFlagThatAnotherStepSets(t *testing.T) {
 		t.Run(search, func(t *testing.T) {
 			exited := false
 			p := host(func(s *scratch, e hostEvent, _ hostEffects) {
-				if exited = exited || e.Kind == model.Exit; e.Kind == model.Request && exited {
+				exited = exited || e.Kind == model.Exit
+				if e.Kind == model.Request && exited {
 					s.Count = 1
 				}
 			})
@@ -184,7 +219,10 @@ func TestAStepThatNeverReturns(t *testing.T) {
 		for search, options := range searches {
 			group.Go(func() {
 				t.Run(name+"/"+search, func(t *testing.T) {
-					expectMistake(t, onExit(func(*scratch, hostEffects) { code() }), "^P2, handling its exit, never returns", "P2 exits", options...)
+					expectMistake(
+						t, onExit(func(*scratch, hostEffects) { code() }), "^P2, handling its exit, never returns",
+						"P2 exits", options...,
+					)
 				})
 			})
 		}
@@ -211,7 +249,12 @@ func TestAMessageMayShareASliceWithItsSender(t *testing.T) {
 		return list == nil || list[0] == 2
 	}})
 	for _, mode := range [][]Option{{}, {noGlance}, {Random(), Runs(100)}} {
-		report, err := Check(t.Context(), p, append(mode, Nodes(2), Rounds(1), Faults(model.Faults{Duplicates: 1}), unchanged, Properties("unchanged"))...)
+		report, err := Check(
+			t.Context(), p,
+			append(
+				mode, Nodes(2), Rounds(1), Faults(model.Faults{Duplicates: 1}), unchanged, Properties("unchanged"),
+			)...,
+		)
 		if err != nil || report.Has(Violated) || report.Has(Incomplete) {
 			t.Errorf("error %v, report %+v", err, report)
 		}
@@ -222,8 +265,10 @@ func TestARuleThatPanics(t *testing.T) {
 	look := func(v hostView) bool { return v.Phase(2) != model.Critical || v.Vars(2).List[0] == 0 }
 	for name, rule := range map[string]hostRule{
 		"an invariant": {Name: "odd", Always: look},
-		"a scenario":   {Name: "odd", Never: func(step model.Transition[scratch, hostMessage]) bool { return !look(step.After) }},
-		"a bound":      {Name: "odd", Within: look},
+		"a scenario": {
+			Name: "odd", Never: func(step model.Transition[scratch, hostMessage]) bool { return !look(step.After) },
+		},
+		"a bound": {Name: "odd", Within: look},
 	} {
 		for search, options := range searches {
 			t.Run(name+"/"+search, func(t *testing.T) {
@@ -231,7 +276,10 @@ func TestARuleThatPanics(t *testing.T) {
 				if rule.Within == nil {
 					options = append(options, Properties("mutex", "odd"))
 				}
-				expectMistake(t, onExit(func(*scratch, hostEffects) {}), `^rule "odd" panics: .*index out of range.* \(mistakes_test.go:`, "P2 <- P1", options...)
+				expectMistake(
+					t, onExit(func(*scratch, hostEffects) {}),
+					`^rule "odd" panics: .*index out of range.* \(mistakes_test.go:`, "P2 <- P1", options...,
+				)
 			})
 		}
 	}
@@ -251,13 +299,26 @@ func TestWhatGrowsWithoutEndIsNamed(t *testing.T) {
 		rounds   int
 		want     string
 	}{
-		"a counter":          {ticking(func(s *scratch, _ hostEffects) { s.Count++ }), 1, "the field count of P2 keeps growing"},
-		"a falling counter":  {ticking(func(s *scratch, _ hostEffects) { s.Count-- }), 1, "the field count of P2 keeps growing"},
-		"a large counter":    {ticking(func(s *scratch, _ hostEffects) { s.Count += 1_000_000 }), 1, "the field count of P2 keeps growing"},
-		"a list":             {ticking(func(s *scratch, _ hostEffects) { s.List = append(s.List, 0) }), 1, "the field list of P2 keeps growing"},
-		"a count of entries": {onExit(func(s *scratch, _ hostEffects) { s.Count++ }), model.Unbounded, "the field count of P2 keeps growing"},
+		"a counter": {
+			ticking(func(s *scratch, _ hostEffects) { s.Count++ }), 1, "the field count of P2 keeps growing",
+		},
+		"a falling counter": {
+			ticking(func(s *scratch, _ hostEffects) { s.Count-- }), 1, "the field count of P2 keeps growing",
+		},
+		"a large counter": {
+			ticking(func(s *scratch, _ hostEffects) { s.Count += 1_000_000 }), 1, "the field count of P2 keeps growing",
+		},
+		"a list": {
+			ticking(func(s *scratch, _ hostEffects) { s.List = append(s.List, 0) }), 1,
+			"the field list of P2 keeps growing",
+		},
+		"a count of entries": {
+			onExit(func(s *scratch, _ hostEffects) { s.Count++ }), model.Unbounded,
+			"the field count of P2 keeps growing",
+		},
 		"messages": {
-			ticking(func(_ *scratch, out hostEffects) { out.Send(1, hostMessage{Kind: "HI"}) }), 1, "the number of messages in flight to P1 keeps growing",
+			ticking(func(_ *scratch, out hostEffects) { out.Send(1, hostMessage{Kind: "HI"}) }), 1,
+			"the number of messages in flight to P1 keeps growing",
 		},
 		"a number in a message": {
 			func(_ *scratch, e hostEvent, out hostEffects) {
@@ -274,7 +335,10 @@ func TestWhatGrowsWithoutEndIsNamed(t *testing.T) {
 				continue
 			}
 			t.Run(name+"/"+search, func(t *testing.T) {
-				report, err := Check(t.Context(), c.protocol, append(slices.Clone(options), searchOnly, Nodes(2), Rounds(c.rounds), MaxMemory(1<<30))...)
+				report, err := Check(
+					t.Context(), c.protocol,
+					append(slices.Clone(options), searchOnly, Nodes(2), Rounds(c.rounds), MaxMemory(1<<30))...,
+				)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -334,16 +398,20 @@ func TestMistakesBeforeTheFirstStep(t *testing.T) {
 	t.Parallel()
 	for want, p := range map[string]func() system.Protocol{
 		"method Init of explore.wrongInit must have the type": func() system.Protocol { return system.Of(wrongInit{}) },
-		"method About .* the same receiver as Step":           func() system.Protocol { return system.Of(pointerAbout{}) },
-		"the protocol is nil":                                 func() system.Protocol { return system.Of[int, int](nil) },
-		"protocol is nil":                                     func() system.Protocol { return system.Of((*idle)(nil)) },
-		"is nil":                                              func() system.Protocol { return system.Protocol{} },
-		`P2, handling Init, panics: .*divide by zero \(mist`:  func() system.Protocol { return system.Of(panickingInit{}) },
-		"P1, handling Init, never returns":                    func() system.Protocol { return system.Of(endlessInit{}) },
-		"handling Init, is not deterministic":                 func() system.Protocol { return system.Of(erraticInit{}) },
-		`About panics: no idea \(mist`:                        func() system.Protocol { return system.Of(panickingAbout{}) },
-		"Rules panics: no rules":                              func() system.Protocol { return system.Of(panickingRules{}) },
-		"Validate panics: no checks":                          func() system.Protocol { return system.Of(panickingChecks{}) },
+		"method About .* the same receiver as Step": func() system.Protocol {
+			return system.Of(pointerAbout{})
+		},
+		"the protocol is nil": func() system.Protocol { return system.Of[int, int](nil) },
+		"protocol is nil":     func() system.Protocol { return system.Of((*idle)(nil)) },
+		"is nil":              func() system.Protocol { return system.Protocol{} },
+		`P2, handling Init, panics: .*divide by zero \(mist`: func() system.Protocol {
+			return system.Of(panickingInit{})
+		},
+		"P1, handling Init, never returns":    func() system.Protocol { return system.Of(endlessInit{}) },
+		"handling Init, is not deterministic": func() system.Protocol { return system.Of(erraticInit{}) },
+		`About panics: no idea \(mist`:        func() system.Protocol { return system.Of(panickingAbout{}) },
+		"Rules panics: no rules":              func() system.Protocol { return system.Of(panickingRules{}) },
+		"Validate panics: no checks":          func() system.Protocol { return system.Of(panickingChecks{}) },
 	} {
 		if _, err := Run(t.Context(), p()); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("got %v, want %q", err, want)
@@ -357,14 +425,17 @@ type asserting struct {
 	assert func(situation string)
 }
 
-func (a asserting) Step(s protocols.VotingState, e model.Event[protocols.Message], out model.Effects[protocols.Message]) protocols.VotingState {
+func (a asserting) Step(
+	s protocols.VotingState, e model.Event[protocols.Message], out model.Effects[protocols.Message],
+) protocols.VotingState {
 	a.assert(fmt.Sprint(s, e, out.Self(), out.Phase()))
 	return a.Voting.Step(s, e, out)
 }
 
 // The reduction tries steps that no run takes.
 func TestAnAssertionThatNoRunBreaksIsNoMistake(t *testing.T) {
-	possible, learning, panics := map[string]bool{}, true, 0
+	possible := map[string]bool{}
+	learning, panics := true, 0
 	p := asserting{protocols.Voting{Rescind: true}, func(situation string) {
 		if learning {
 			possible[situation] = true

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,9 @@ import (
 )
 
 func inPhase(node model.Node, phase model.Phase) system.Rule {
-	return system.Rule{Role: system.Invariant, Broken: func(m system.Observation) bool { return m.After.Phase(node) == phase }}
+	return system.Rule{
+		Role: system.Invariant, Broken: func(m system.Observation) bool { return m.After.Phase(node) == phase },
+	}
 }
 
 // drawCondition is about a state or a step.
@@ -34,11 +37,17 @@ func TestQuestionsOfOrderAgreeWithTheReference(t *testing.T) {
 	compare := func(t *rapid.T, sys *system.System) {
 		condition := rapid.Custom(drawCondition)
 		p := sys.Protocol().WithRules(
-			system.Rule{Name: "order", Role: system.InOrder, Conditions: rapid.SliceOfN(condition, 2, 4).Draw(t, "order")},
-			system.Rule{Name: "leads", Role: system.LeadsTo, Conditions: rapid.SliceOfN(condition, 2, 2).Draw(t, "leads")},
+			system.Rule{
+				Name: "order", Role: system.InOrder, Conditions: rapid.SliceOfN(condition, 2, 4).Draw(t, "order"),
+			},
+			system.Rule{
+				Name: "leads", Role: system.LeadsTo, Conditions: rapid.SliceOfN(condition, 2, 2).Draw(t, "leads"),
+			},
 		)
 		sys, _ = system.New(p, sys.Settings())
-		goals, _ := properties.Select(p, "order", "leads", properties.BoundedWait(rapid.IntRange(0, 1).Draw(t, "times")))
+		goals, _ := properties.Select(
+			p, "order", "leads", properties.BoundedWait(rapid.IntRange(0, 1).Draw(t, "times")),
+		)
 		g, _ := reference.Explore(sys, false, 400)
 		for i := 0; g != nil && i < len(goals); i++ {
 			product := g.Observed(goals[i].Observer, 800)
@@ -92,7 +101,9 @@ func TestLivenessAgreesWithTheReferenceOnCycles(t *testing.T) {
 
 // Costs count overtakes in another way, on the graph of states.
 func TestBoundedWaitAgreesWithTheCosts(t *testing.T) {
-	for _, line := range []string{"-proto ricart-agrawala", "-proto ring", "-proto fair-ring", "-proto central -rounds 2"} {
+	for _, line := range []string{
+		"-proto ricart-agrawala", "-proto ring", "-proto fair-ring", "-proto central -rounds 2",
+	} {
 		p, settings := configuration(t, line)
 		if !strings.Contains(line, "-rounds") {
 			settings.Rounds = nil
@@ -130,12 +141,13 @@ func TestRulesOfOrderInGo(t *testing.T) {
 		centralRule{Name: "twice", NeverInOrder: []func(centralStep) bool{requests(1), requests(1)}},
 	)
 	for _, mode := range [][]Option{{}, {Random(), Seed(1), Runs(300), Rounds(model.Unbounded)}} {
-		options := append(mode, rules, Properties("first", "last", "twice"))
+		options := slices.Concat(mode, []Option{rules, Properties("first", "last", "twice")})
 		report, err := Check(t.Context(), protocols.Central{Queue: "lowest"}, options...)
 		if err != nil {
 			t.Fatal(err)
 		}
-		first, last, twice := report.Results[0], report.Results[1].Trace, report.Results[2].Trace
+		first := report.Results[0]
+		last, twice := report.Results[1].Trace, report.Results[2].Trace
 		if first.Trace != nil || last == nil || last.Cycle == 0 || twice == nil || len(twice.Steps) != 5 {
 			t.Errorf("got %+v", report.Results)
 		}

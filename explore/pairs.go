@@ -26,9 +26,9 @@ const (
 	// unboundedPairBudget is what it gets for any number of requests, in a small system
 	// for which one round is already proved.
 	unboundedPairBudget = 1 << 17
-	// One unit of budget costs as much as about ten states, and there may be two
-	// proofs under way. At this rate they add less than a fifth to a search.
-	statesPerPairUnit = 128
+	// One unit of budget costs as much as about four states, and there may be two
+	// proofs under way. At this rate they add about a fifth to a search at most.
+	statesPerPairUnit = 32
 	// unitsPerState is the rate while the search is sure to be far from its end.
 	unitsPerState = 8
 )
@@ -92,9 +92,14 @@ func (x *exhaustive) planPairProofs(sys *system.System, chosen []properties.Prop
 }
 
 // leastStates is about the fewest that a search can have. Once every node has requested,
-// any subset of the busy channels may have delivered a message.
+// any subset of the busy channels may have delivered a message. If messages can pile up,
+// the search has no end.
 func leastStates(sys *system.System) int64 {
+	const mostBusy = 40
 	busy, err := system.Guard(context.Background(), sys, func(context.Context) (busy int, _ error) {
+		if laggard(sys) != 0 {
+			return mostBusy, nil
+		}
 		w := sys.Start()
 		for _, node := range sys.Settings().Requesters {
 			if step := (system.Step{Kind: model.Request, Node: node}); w.Enabled(step, false) {
@@ -113,7 +118,7 @@ func leastStates(sys *system.System) int64 {
 	if err != nil {
 		return 0 // a search will show the way to the mistake
 	}
-	return 1 << min(busy, 40)
+	return 1 << min(busy, mostBusy)
 }
 
 // pairBudget is what proofs by pairs may spend once a search has visited so many states.

@@ -178,7 +178,7 @@ func (g *group) proveAndDeepen(ctx context.Context) error {
 }
 
 // deepen tries one round more for what holds so far. More rounds have more states, so
-// a method that could not prove the last, or was over its budget there, is not tried again.
+// pairs are not tried again once they have failed, nor a search that must be over its budget.
 func (g *group) deepen(ctx context.Context, rounds int) error {
 	holdsSoFar := func(f finding) bool { return f.Verdict == Holds && f.Rounds[0] == rounds-1 }
 	goals := g.goals(holdsSoFar, func(f finding) bool { return f.Method == Pairs || rounds == 2 })
@@ -189,7 +189,12 @@ func (g *group) deepen(ctx context.Context, rounds int) error {
 		}
 		g.adoptByPairs(ctx, []*pairProof{proof}, goals, roundsPairBudget)
 	}
-	goals = g.goals(holdsSoFar, func(f finding) bool { return f.Method != Pairs && f.States <= roundsBudget })
+	goals = g.goals(holdsSoFar, func(f finding) bool {
+		if f.Method == Pairs {
+			return g.leastStates() <= roundsBudget
+		}
+		return f.States <= roundsBudget
+	})
 	return g.tryRounds(ctx, rounds, goals...)
 }
 

@@ -113,6 +113,15 @@ func TestPairsProveWhatNoSearchCould(t *testing.T) {
 	}
 }
 
+func TestPairsAreNotKeptWaitingByASearchWithoutEnd(t *testing.T) {
+	r := run(
+		t, "-proto voting -n 3 -rounds inf", Properties("mutex"), MaxMemory(limits.ProcessMemory()+128<<20),
+	).Results[0]
+	if r.Verdict != Holds || r.Method != Pairs {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestPairsLeaveViolationsToTheSearch(t *testing.T) {
 	report := run(t, "-proto voting -n 3 -rounds 2", shortcutsFirst)
 	mutex, deadlock := report.Result("mutex"), report.Result("deadlock")
