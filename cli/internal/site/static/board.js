@@ -39,7 +39,7 @@ function showFindings({ findings, prompted }, puzzle) {
     if (property === "mistake") title = "A mistake in the protocol's code";
     return element("div", { className: "banner " + (isGoal ? "reached" : "violated") }, element("h2", {}, title),
       isGoal && puzzle && element("p", {}, puzzle.ifPossible),
-      (explanation ?? []).map((sentence) => element("p", {}, sentence)));
+      (explanation ?? []).map((sentence) => element("p", {}, sentence.replaceAll(" -> ", " → "))));
   }), prompted > 0 && element("p", { className: "help" },
     `Step ${prompted} is prompted by talk outside the protocol. From there on, only fifo is judged.`));
 }
