@@ -64,13 +64,13 @@ type judgedClaim struct {
 }
 
 type judgedCase struct {
-	When     string    `json:"when,omitempty"`
-	Verdict  ruling    `json:"verdict"`
-	Searches []showing `json:"searches"`
+	When     string        `json:"when,omitempty"`
+	Verdict  ruling        `json:"verdict"`
+	Searches []shownSearch `json:"searches"`
 }
 
-// A showing is a command, and what it finds.
-type showing struct {
+// A shownSearch is a command, and what it finds.
+type shownSearch struct {
 	Command string `json:"command"`
 	Bounds  string `json:"bounds"`
 	Finding string `json:"finding"`
@@ -178,12 +178,12 @@ func rule(asClaimed bool) ruling {
 	return refuted
 }
 
-func (s *session) testProperties(ctx context.Context, t Test, l *limits) (ruling, []showing, error) {
+func (s *session) testProperties(ctx context.Context, t Test, l *limits) (ruling, []shownSearch, error) {
 	report, err := s.ask(ctx, t.Flags, l)
 	if err != nil {
 		return "", nil, err
 	}
-	shown := showing{
+	shown := shownSearch{
 		Command:  s.commandLine(strings.Fields(t.Flags)...),
 		Bounds:   report.Assumptions(),
 		Verdicts: map[string]explore.Verdict{},
@@ -201,12 +201,12 @@ func (s *session) testProperties(ctx context.Context, t Test, l *limits) (ruling
 	}
 	shown.Finding = strings.Join(findings, ", ")
 	if !report.Has(explore.Violated) && report.Has(explore.Incomplete) {
-		return unsettled, []showing{shown}, nil
+		return unsettled, []shownSearch{shown}, nil
 	}
-	return rule(report.Has(explore.Violated) == t.Violated), []showing{shown}, nil
+	return rule(report.Has(explore.Violated) == t.Violated), []shownSearch{shown}, nil
 }
 
-func (s *session) testCosts(ctx context.Context, t Test, l *limits) (_ ruling, shown []showing, _ error) {
+func (s *session) testCosts(ctx context.Context, t Test, l *limits) (_ ruling, shown []shownSearch, _ error) {
 	var costs []explore.Cost
 	for _, line := range []string{t.Flags, t.CheaperThan} {
 		flags := newFlagSet()
@@ -221,7 +221,7 @@ func (s *session) testCosts(ctx context.Context, t Test, l *limits) (_ ruling, s
 			return "", nil, fmt.Errorf("-proto is missing from %q", line)
 		}
 		cost := rows[0].First.Messages
-		costs, shown = append(costs, cost), append(shown, showing{
+		costs, shown = append(costs, cost), append(shown, shownSearch{
 			Command: s.commandLine(strings.Fields("costs " + line)...), Bounds: rows[0].Verdicts.Assumptions(),
 			Finding: costText(cost) + " messages for a lone request", Messages: new(costAsJSON(cost)),
 		})

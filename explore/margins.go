@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -186,7 +187,7 @@ func (s *marginSearch[T]) Violated(value int64) (bool, error) {
 		return false, err
 	}
 	if result.Trace == nil {
-		s.margin.Stopped = result.Stopped
+		s.margin.Stopped = cmp.Or(result.Stopped, "the search gave no verdict")
 		return false, errUnsettled
 	}
 	s.margin.Trace, s.margin.ViolatedAt = result.Trace, T(value)

@@ -45,7 +45,7 @@ func (p Semaphore) Step(s State, e model.Event[Message], out model.Effects[Messa
 	case e.Kind == model.Request:
 		s.Mine = e.Ticket()
 		out.Send(server, Message{"ACQUIRE", s.Mine})
-	case e.Msg.Kind == "GRANT" && e.Msg.For == s.Mine:
+	case e.Msg.Kind == "GRANT" && e.Msg.For == s.Mine && out.Phase() == model.Waiting:
 		out.Enter()
 	case e.Kind == model.Cancel && p.KeepsPlace: // flaw: the server is not told
 		s.Mine = model.Ticket{}
