@@ -12,7 +12,10 @@ const module = "github.com/dmxcheck/dmxcheck"
 // Imports point up this list, never down.
 // The folder internal has the machinery that several layers share, and builds on model alone,
 // but for internal/tracing, which makes the traces of counterexamples.
-var layers = []string{"model", "internal", "protocols", "properties", "counterexamples", "lock", "explore", "", "cli", "cmd", "examples", "bench"}
+var layers = []string{
+	"model", "internal", "protocols", "properties", "counterexamples", "lock", "explore",
+	"", "cli", "cmd", "examples", "bench",
+}
 
 func goList(t *testing.T, args ...string) []string {
 	t.Helper()
