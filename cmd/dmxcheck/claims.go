@@ -81,12 +81,13 @@ var ricartAgrawalaClaims = []cli.Claim{
 
 var votingClaims = []cli.Claim{
 	claim("voting", "Majority voting is safe.",
-		simply(holds("-proto voting -n 3 -rounds 1 -props mutex"),
+		simply(holds("-proto voting -n 3 -rounds inf -props mutex"),
 			holds("-proto voting -n 5 -rounds 1 -requesters 1,2,3 -props mutex"))),
 	claim("voting", "Majority voting can deadlock.",
 		simply(violated("-proto voting -n 3 -rounds 1 -props deadlock"))),
 	claim("voting", "RESCIND cures the deadlock of majority voting.",
-		simply(holds("-proto voting-rescind -n 5 -rounds 1 -requesters 1,2,3 -props mutex,deadlock,starvation"))),
+		simply(holds("-proto voting-rescind -n 3 -rounds inf -props mutex,deadlock"),
+			holds("-proto voting-rescind -n 5 -rounds 1 -requesters 1,2,3 -props mutex,deadlock,starvation"))),
 	claim("voting", "Majority voting is fair: it serves requests in the order in which they were made.",
 		when("without RESCIND", holds("-proto voting -n 3 -rounds 1 -props fifo")),
 		when("with RESCIND", holds("-proto voting-rescind -n 3 -rounds 1 -props fifo")),
