@@ -145,7 +145,11 @@ func (x *exhaustive) takeTurns(ctx context.Context, stage stage) error {
 }
 
 func (g *group) glance(ctx context.Context) (err error) {
-	g.findings, err = g.attempt(ctx, g.sys, g.findings, 0, (*prover).glance)
+	jobs := []func(*prover) error{(*prover).glance}
+	if g == g.groups[0] { // the others take the same steps
+		jobs = append(jobs, (*prover).repeatFirstSteps)
+	}
+	g.findings, err = g.attempt(ctx, g.sys, g.findings, 0, jobs...)
 	return err
 }
 

@@ -74,3 +74,23 @@ func (*prepared) Step(s int, _ model.Event[string], _ model.Effects[string]) int
 func TestValidateMayFillInAField(t *testing.T) {
 	everyWay(t, &prepared{}, "mutex", Holds)
 }
+
+// One step in all depends on the order, and neither a state nor a message has a map.
+func TestTheOrderOfAMapThatAStepMakesIsReported(t *testing.T) {
+	p := stepFunc[int](func(s int, _ model.Event[string], _ model.Effects[string]) int {
+		for key := range map[int]bool{1: true, 2: true} {
+			s = key
+		}
+		return s
+	})
+	const checks, mostMissed = 30, 4 // by chance, about one check in 400 misses it
+	missed := 0
+	for range checks {
+		if _, err := Check(t.Context(), p, Nodes(1), Rounds(1), Properties("mutex")); err == nil {
+			missed++
+		}
+	}
+	if missed > mostMissed {
+		t.Errorf("%d of %d checks missed it", missed, checks)
+	}
+}

@@ -92,6 +92,18 @@ func (p *prover) glance() error {
 	return nil
 }
 
+// repeatFirstSteps looks for one that depends on the order of a map which it makes itself.
+// Nothing shows that it has one, and a small map's order differs only one time in eight.
+func (p *prover) repeatFirstSteps() error {
+	const repeats = 40
+	for i := 0; i < repeats && p.engine != nil && p.unpaused.Err() == nil; i++ {
+		if err := p.engine.Audit(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // prove gives every open property a verdict.
 func (p *prover) prove() error {
 	p.tryPairs()
