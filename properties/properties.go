@@ -9,7 +9,7 @@ const (
 	Mutex = properties.Mutex
 	// Deadlock holds if no node is ever left waiting with nothing more to happen.
 	Deadlock = properties.Deadlock
-	// Starvation holds if every request is granted on every fair run.
+	// Starvation holds if, on every fair run, every request is granted or given up.
 	Starvation = properties.Starvation
 	// FIFO holds if no request overtakes one that happened before it.
 	FIFO = properties.FIFO

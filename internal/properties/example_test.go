@@ -21,6 +21,6 @@ func ExampleSelect() {
 	// Output:
 	// mutex: no two nodes are ever inside together
 	// deadlock: no node is ever left waiting with nothing more to happen
-	// starvation: on every fair run, every request is granted
+	// starvation: on every fair run, every wait comes to an end
 	// fifo: no request overtakes one that happened before it
 }

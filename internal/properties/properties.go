@@ -48,7 +48,7 @@ var builtIn = []Property{
 	},
 	{
 		Name: Starvation, Observes: Deadlocks | Cycles,
-		Says: "on every fair run, every request is granted",
+		Says: "on every fair run, every wait comes to an end",
 	},
 	{
 		Name: FIFO, Observes: Causality,
