@@ -30,9 +30,9 @@ func NewMonitor(w *system.World, judged ...Property) *Monitor {
 	return m
 }
 
-// Reset takes the world back to its initial state.
+// Reset takes the world back to its initial state, by [system.World.Recycle].
 func (m *Monitor) Reset() {
-	m.world.Reset()
+	m.world.Recycle()
 	m.begun, m.calm = false, false
 	m.observeStart()
 }

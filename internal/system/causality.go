@@ -34,15 +34,14 @@ func (s *System) newCausality() *Causality {
 	return &Causality{sys: s, nodes: make([]past, size), channels: make([][]sending, size*size), batch: runBatch}
 }
 
-func (c *Causality) reset(inFlight bool) {
+func (c *Causality) reset(inbound []int) {
 	nothing := c.counts.take(len(c.nodes), c.batch)
+	clear(nothing)
 	for i := range c.nodes {
 		c.nodes[i] = nothing
 	}
 	c.cut = model.Set{}
-	if inFlight {
-		emptyAll(c.channels)
-	}
+	emptyAll(c.channels, inbound)
 }
 
 // channel is the index of the link between two nodes.

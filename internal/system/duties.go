@@ -21,9 +21,11 @@ type Duty struct {
 // network allows; and then the exits, the cuts that must heal, and the timers.
 func (w *World) Duties() []Duty {
 	duties := make([]Duty, 0, w.inFlight)
-	for _, channel := range w.channels {
-		for _, e := range channel {
-			duties = append(duties, Duty{Step{Kind: e.Arrival(), Node: e.To, Peer: e.From}, e.ID})
+	for inbox := range busy(w.channels, w.inbound) {
+		for _, channel := range inbox {
+			for _, e := range channel {
+				duties = append(duties, Duty{Step{Kind: e.Arrival(), Node: e.To, Peer: e.From}, e.ID})
+			}
 		}
 	}
 	slices.SortFunc(duties, func(a, b Duty) int { return cmp.Compare(a.ID, b.ID) })

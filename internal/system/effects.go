@@ -126,7 +126,11 @@ func (f *frame) post(to model.Node, body Value) {
 }
 
 // A handler runs the protocol's code for the call in its frame.
-type handler interface{ handle() }
+type handler interface {
+	handle()
+	// recycle reuses the memory of earlier states and messages.
+	recycle()
+}
 
 type effects[S, M any] struct {
 	*frame
@@ -182,6 +186,11 @@ func (e *effects[S, M]) handle() {
 		misuse("returns a state that cannot be copied: %v", err)
 	}
 	e.local.Vars = Value{shape, unsafe.Pointer(vars)}
+}
+
+func (e *effects[S, M]) recycle() {
+	e.states.recycle(1)
+	e.bodies.recycle(1)
 }
 
 func (e *effects[S, M]) newState() *S {

@@ -1,22 +1,42 @@
 package system
 
-import "slices"
+import (
+	"iter"
+	"slices"
+	"unsafe"
+)
 
 // runBatch is how many values of a kind a [World] allocates at once. One that is
 // kept keeps its whole batch alive, so a lone [Stepper], whose results an explorer
 // stores, allocates each by itself.
 const runBatch = 32
 
-// A stock hands out zero values that nothing else refers to.
-type stock[T any] []T
+// [World.Recycle] keeps memory for the first steps of a run: for so many, but no more bytes of
+// a kind than fit in a cache.
+const (
+	recycledSteps = 1024
+	recycledBytes = 256 << 10
+)
+
+// A stock hands out values that nothing else refers to. They are zero, unless it is recycled.
+type stock[T any] struct{ free, recycled []T }
 
 func (s *stock[T]) take(count, batch int) []T {
-	if len(*s) < count {
-		*s = make([]T, count*max(batch, 1))
+	if len(s.free) < count {
+		s.free = make([]T, count*max(batch, 1))
 	}
-	taken := (*s)[:count:count]
-	*s = (*s)[count:]
+	taken := s.free[:count:count]
+	s.free = s.free[count:]
 	return taken
+}
+
+// recycle hands out again what was taken first after the previous call.
+func (s *stock[T]) recycle(perStep int) {
+	if s.recycled == nil {
+		size := max(int(unsafe.Sizeof(s.recycled[0])), 1)
+		s.recycled = make([]T, min(perStep*recycledSteps, recycledBytes/size))
+	}
+	s.free = s.recycled
 }
 
 // without takes one item out of a channel, by moving those on its shorter side.
@@ -33,9 +53,23 @@ func without[T any](channel []T, i int) []T {
 	return channel[:last]
 }
 
-func emptyAll[T any](channels [][]T) {
-	for i := range channels {
-		channels[i] = channels[i][:0]
+// busy yields the channels to each node that some message is bound for.
+func busy[T any](channels [][]T, inbound []int) iter.Seq[[][]T] {
+	return func(yield func([][]T) bool) {
+		size := len(inbound)
+		for to, count := range inbound {
+			if count > 0 && !yield(channels[to*size:][:size]) {
+				return
+			}
+		}
+	}
+}
+
+func emptyAll[T any](channels [][]T, inbound []int) {
+	for inbox := range busy(channels, inbound) {
+		for from := range inbox {
+			inbox[from] = inbox[from][:0]
+		}
 	}
 }
 

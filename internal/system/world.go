@@ -24,6 +24,8 @@ type World struct {
 
 	phases   [model.Down + 1]model.Set
 	inFlight int
+	// inbound counts the messages in flight to each node, so that most channels need no look.
+	inbound []int
 	links    Links
 	// shared is the nodes whose latest request was a shared one.
 	shared model.Set
@@ -68,6 +70,7 @@ func (s *System) Start() *World {
 	w := &World{
 		sys: s, stepper: s.NewStepper(), causality: s.newCausality(), firstClocks: s.startClocks(),
 		locals: make([]Local, size), channels: make([][]Envelope, size*size), requested: make([]past, size),
+		inbound: make([]int, size),
 	}
 	w.stepper.batch, w.phases[model.Idle] = runBatch, model.SetOf(s.nodes...)
 	w.Reset()
@@ -78,11 +81,10 @@ func (s *System) Start() *World {
 func (w *World) Reset() {
 	s := w.sys
 	if w.causality != nil {
-		w.causality.reset(w.inFlight > 0)
+		w.causality.reset(w.inbound)
 	}
-	if w.inFlight > 0 {
-		emptyAll(w.channels)
-	}
+	emptyAll(w.channels, w.inbound)
+	clear(w.inbound)
 	w.unused, w.turns = s.Faults(), w.turns[:0]
 	w.inFlight, w.lastID = 0, 0
 	w.shared = model.Set{}
@@ -102,6 +104,19 @@ func (w *World) Reset() {
 	}
 }
 
+// Recycle is [World.Reset] for a caller that is done with all that it has had from w: clones,
+// Locals and Messages. Their memory is used again, which spares the garbage collector.
+func (w *World) Recycle() {
+	// An audit keeps the calls of earlier runs.
+	if len(w.stepper.audit) == 0 {
+		w.stepper.handler.recycle()
+	}
+	if w.causality != nil {
+		w.causality.counts.recycle(len(w.locals))
+	}
+	w.Reset()
+}
+
 // Verify sets whether [World.Do] takes its steps by [Stepper.Verify].
 func (w *World) Verify(on bool) { w.verify = on }
 
@@ -118,6 +133,7 @@ func (w *World) Clone() *World {
 	c := *w
 	c.locals = slices.Clone(w.locals)
 	c.requested = slices.Clone(w.requested)
+	c.inbound = slices.Clone(w.inbound)
 	c.turns = slices.Clone(w.turns)
 	c.channels = cloneChannels(w.channels)
 	if w.causality != nil {
@@ -159,8 +175,8 @@ func (w *World) Crowded() bool {
 // Shared returns the nodes whose latest request was a shared one.
 func (w *World) Shared() model.Set { return w.shared }
 
-// Links says who is down, and who is cut off.
-func (w *World) Links() Links { return w.links }
+// Holds reports whether the [Links] let a message be in flight.
+func (w *World) Holds(m *Message) bool { return w.links.holds(m) }
 
 // Channel lists the messages between two nodes, oldest first, until the next step.
 func (w *World) Channel(from, to model.Node) []Envelope { return w.channels[w.sys.channel(from, to)] }

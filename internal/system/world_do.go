@@ -62,7 +62,7 @@ func (w *World) DoInto(outcome *Outcome, step *Step) (err error) {
 		outcome.Consumed = (*channel)[step.Index]
 		if step.Kind != model.Duplicate {
 			*channel = without(*channel, step.Index)
-			w.inFlight--
+			w.count(step.Node, -1)
 		}
 	}
 	if step.Kind == model.Request && w.sys.about.Shared {
@@ -121,14 +121,23 @@ func (w *World) changeLinks(node model.Node, kind model.Kind) {
 	if !loses {
 		return
 	}
-	lost := func(e Envelope) bool { return !w.links.holds(&e.Message) }
 	for _, peer := range w.sys.nodes {
-		for _, i := range [...]int{w.sys.channel(peer, node), w.sys.channel(node, peer)} {
-			before := len(w.channels[i])
-			w.channels[i] = slices.DeleteFunc(w.channels[i], lost)
-			w.inFlight -= before - len(w.channels[i])
-		}
+		w.lose(peer, node)
+		w.lose(node, peer)
 	}
+}
+
+func (w *World) lose(from, to model.Node) {
+	channel := &w.channels[w.sys.channel(from, to)]
+	before := len(*channel)
+	*channel = slices.DeleteFunc(*channel, func(e Envelope) bool { return !w.links.holds(&e.Message) })
+	w.count(to, len(*channel)-before)
+}
+
+// count accounts for more messages in flight to a node, or fewer.
+func (w *World) count(to model.Node, more int) {
+	w.inFlight += more
+	w.inbound[w.sys.Index(to)] += more
 }
 
 func (w *World) post(step *Step, sends []Message) {
@@ -138,7 +147,7 @@ func (w *World) post(step *Step, sends []Message) {
 		if w.links.holds(m) {
 			channel := &w.channels[w.sys.channel(m.From, m.To)]
 			*channel = append(*channel, Envelope{*m, w.lastID})
-			w.inFlight++
+			w.count(m.To, 1)
 		}
 	}
 	if w.causality != nil {

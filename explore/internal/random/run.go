@@ -211,9 +211,8 @@ func (r *runner) take(step *system.Step) {
 	if system.Consumes(step.Kind) && len(r.world.Channel(step.Peer, step.Node)) == 0 {
 		r.schedule.remove(actor{self, uint8(r.sys.Index(step.Peer))})
 	}
-	links := r.world.Links()
 	for i := range outcome.Sends {
-		if m := &outcome.Sends[i]; links.Holds(m.From, m.To, m.IsNotice()) {
+		if m := &outcome.Sends[i]; r.world.Holds(m) {
 			r.schedule.set(actor{uint8(r.sys.Index(m.To)), uint8(r.sys.Index(m.From))}, true)
 		}
 	}
