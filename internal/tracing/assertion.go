@@ -15,7 +15,7 @@ var ErrAssertionHolds = errors.New("that has happened, within an earlier step")
 
 // An assertion says how a node last changed its phase. That happens within a step, and is none itself.
 type assertion struct {
-	shape *regexp.Regexp
+	shape func() *regexp.Regexp
 	holds func(latest system.Turn) bool
 }
 
@@ -36,7 +36,7 @@ var assertions = []*assertion{
 
 func assertionIn(words string) *assertion {
 	for _, a := range assertions {
-		if a.shape.MatchString(words) {
+		if a.shape().MatchString(words) {
 			return a
 		}
 	}

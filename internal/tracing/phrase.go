@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -29,9 +30,12 @@ type phrase struct {
 }
 
 // pattern ignores letter case. In it, NODE stands for the name of a node, and TIME for a duration.
-func pattern(expression string) *regexp.Regexp {
-	names := strings.NewReplacer("NODE", `[psn]\d+`, "TIME", `(?:\d+(?:\.\d+)? ?(?:h|ms|m|s|us|µs|ns))+`)
-	return regexp.MustCompile("(?i)" + names.Replace(expression))
+// It is compiled when first used, since all of them together take longer than a small check.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp {
+		names := strings.NewReplacer("NODE", `[psn]\d+`, "TIME", `(?:\d+(?:\.\d+)? ?(?:h|ms|m|s|us|µs|ns))+`)
+		return regexp.MustCompile("(?i)" + names.Replace(expression))
+	})
 }
 
 var (
@@ -56,7 +60,7 @@ const (
 
 // rewordings turn the ways in which people write a step into the way of a report. They apply in turn.
 var rewordings = []struct {
-	shape *regexp.Regexp
+	shape func() *regexp.Regexp
 	into  string
 }{
 	{pattern(`^node (\d+)`), "P$1"},
@@ -93,7 +97,7 @@ func parsePhrase(line string) (phrase, error) {
 	line = strings.TrimSpace(evenSpaces(line))
 	notAStep := fmt.Errorf(`%s is not a step: want one such as "P1 requests", "P2 <- P1 REQUEST" or "P1 exits"`,
 		quote(line))
-	parts := lineShape.FindStringSubmatch(line)
+	parts := lineShape().FindStringSubmatch(line)
 	if parts == nil {
 		return phrase{}, notAStep
 	}
@@ -102,10 +106,10 @@ func parsePhrase(line string) (phrase, error) {
 		return ph, err
 	}
 	for _, r := range rewordings {
-		ph.words = strings.TrimSpace(r.shape.ReplaceAllString(ph.words, r.into))
+		ph.words = strings.TrimSpace(r.shape().ReplaceAllString(ph.words, r.into))
 	}
 
-	parts = phraseShape.FindStringSubmatch(ph.words)
+	parts = phraseShape().FindStringSubmatch(ph.words)
 	if parts == nil {
 		return ph, notAStep
 	}
@@ -118,7 +122,7 @@ func parsePhrase(line string) (phrase, error) {
 	case ph.kind == 0 && ph.assertion == nil:
 		return ph, notAStep
 	}
-	if mark := faultMark.FindStringSubmatch(uncommented(ph.words, "")); mark != nil && ph.kind == model.Deliver {
+	if mark := faultMark().FindStringSubmatch(uncommented(ph.words, "")); mark != nil && ph.kind == model.Deliver {
 		ph.kind = model.Duplicate
 		if strings.EqualFold(mark[1], "lost") {
 			ph.kind = model.Drop
@@ -134,7 +138,7 @@ func parsePhrase(line string) (phrase, error) {
 
 // readTime takes the time that stood before the words, or else one that follows them, as in "P1 exits at 3s".
 func (ph *phrase) readTime(text string) error {
-	if parts := timeAtEnd.FindStringSubmatch(ph.words); parts != nil && text == "" {
+	if parts := timeAtEnd().FindStringSubmatch(ph.words); parts != nil && text == "" {
 		ph.words, text = parts[1], parts[2]
 	}
 	if text == "" {
@@ -149,13 +153,13 @@ func (ph *phrase) readTime(text string) error {
 }
 
 func readNode(node *model.Node, name string) error {
-	return node.UnmarshalText([]byte(nodeAlias.ReplaceAllString(name, "P$1")))
+	return node.UnmarshalText([]byte(nodeAlias().ReplaceAllString(name, "P$1")))
 }
 
 // plain is the same for words that differ only in case, spacing, commas, round brackets, or N1 for P1.
 func plain(words string) string {
 	words = strings.ToLower(strings.ReplaceAll(evenSpaces(words), "←", "<-"))
-	tokens := token.FindAllString(nodeAlias.ReplaceAllString(words, "p$1"), -1)
+	tokens := token().FindAllString(nodeAlias().ReplaceAllString(words, "p$1"), -1)
 	return strings.Join(append(tokens, ""), " ")
 }
 
@@ -175,13 +179,13 @@ func quote(line string) string { return fmt.Sprintf("%.80q", line) }
 // text may hold a comment mark.
 func uncommented(words, text string) string {
 	start, mark := 0, comment
-	if comment.MatchString(text) {
+	if comment().MatchString(text) {
 		mark = looseRemark
 	}
 	if strings.HasPrefix(words, text) {
 		start = len(text)
 	}
-	if at := mark.FindStringIndex(words[start:]); at != nil {
+	if at := mark().FindStringIndex(words[start:]); at != nil {
 		return strings.TrimSpace(words[:start+at[0]])
 	}
 	return words
