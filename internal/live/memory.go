@@ -21,32 +21,38 @@ type Memory struct {
 	latency time.Duration
 
 	mu sync.Mutex
-	// changed is signalled when the queue grows, and when a node starts or closes.
-	changed         sync.Cond
-	identity        string
-	opened, started model.Set
-	// receivers is replaced and never changed, so that it can be read without the mutex.
-	receivers *receivers
-	running   int
-	// The queue has no limit, because a step cannot wait for room.
-	queue queue
-	// early has the packets for nodes that have yet to start.
-	early      map[model.Node][]Packet
+	// changed is signalled when there is more to deliver, and when a node closes.
+	changed    sync.Cond
+	identity   string
+	opened     model.Set
+	running    int
 	delivering bool
+	// Inboxes have no limit, because a step cannot wait for room.
+	inboxes [model.MaxNodes + model.MaxHelpers + 1]inbox
+	// ready are the inboxes that have packets, and a node to take them.
+	ready []*inbox
+	// delayed are the packets whose latency has yet to pass, oldest first.
+	delayed []delayedPacket
 }
 
-// receivers has one for each node that runs.
-type receivers [model.MaxNodes + model.MaxHelpers + 1]Receiver
+// An inbox lets a node take all that has come for it in one call.
+type inbox struct {
+	// receiver is nil until the node starts. Its packets wait for that.
+	receiver Receiver
+	closed   bool
+	packets  []Packet
+	// taken are the packets that are being delivered. Only that goroutine uses them.
+	taken []Packet
+}
 
-type queue struct {
-	packets []Packet
-	// due has the time of each packet, if there is a latency.
-	due []time.Time
+type delayedPacket struct {
+	Packet
+	due time.Time
 }
 
 // NewMemory returns a transport on which each packet takes at least the latency.
 func NewMemory(nodes int, latency time.Duration) *Memory {
-	m := &Memory{nodes: nodes, latency: latency, receivers: new(receivers), early: map[model.Node][]Packet{}}
+	m := &Memory{nodes: nodes, latency: latency}
 	m.changed.L = &m.mu
 	return m
 }
@@ -72,51 +78,60 @@ func (m *Memory) Open(_ context.Context, sys *system.System, self model.Node) (L
 	return &memoryLink{m, sys, self}, nil
 }
 
-// wake gives a time to the packets that have just been queued, and has them delivered.
-func (m *Memory) wake() {
-	if m.latency > 0 {
-		for due := time.Now().Add(m.latency); len(m.queue.due) < len(m.queue.packets); {
-			m.queue.due = append(m.queue.due, due)
-		}
+// post puts a packet into its inbox.
+func (m *Memory) post(message *system.Message, note *Note) {
+	in := &m.inboxes[message.To]
+	if in.closed {
+		return
 	}
-	m.changed.Signal()
+	if len(in.packets) == 0 && in.receiver != nil {
+		m.ready = append(m.ready, in)
+	}
+	// A whole Packet would be built aside and then copied, which is slow.
+	in.packets = append(in.packets, Packet{})
+	p := &in.packets[len(in.packets)-1]
+	p.Message, p.Note = *message, note
 }
 
 // deliver runs for as long as any node does.
 func (m *Memory) deliver() {
-	var batch queue
+	var batch []*inbox
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for m.running > 0 {
-		if len(m.queue.packets) == 0 {
+		switch {
+		case len(m.ready) > 0:
+			batch, m.ready = m.ready, batch[:0]
+			m.handOver(batch)
+		case len(m.delayed) > 0:
+			m.awaitOldest()
+		default:
 			m.changed.Wait()
-			continue
 		}
-		batch, m.queue = m.queue, queue{batch.packets[:0], batch.due[:0]}
-		receivers := m.receivers
-		m.mu.Unlock()
-		batch.deliverTo(receivers)
-		m.mu.Lock()
 	}
 	m.delivering = false
 }
 
-// deliverTo hands a node all the packets that follow each other for it in one call,
-// unless each has a time to wait for.
-func (q *queue) deliverTo(nodes *receivers) {
-	for start, end := 0, 0; start < len(q.packets); start = end {
-		to := q.packets[start].To
-		end++
-		if len(q.due) > 0 {
-			time.Sleep(time.Until(q.due[start]))
-		}
-		for len(q.due) == 0 && end < len(q.packets) && q.packets[end].To == to {
-			end++
-		}
-		if nodes[to] != nil {
-			nodes[to].Receive(q.packets[start:end])
-		}
+// handOver lets go of the mutex while the nodes take their steps.
+func (m *Memory) handOver(batch []*inbox) {
+	for _, in := range batch {
+		in.taken, in.packets = in.packets, in.taken[:0]
 	}
+	m.mu.Unlock()
+	defer m.mu.Lock()
+	for _, in := range batch {
+		in.receiver.Receive(in.taken)
+	}
+}
+
+// awaitOldest posts a delayed packet when it is due. It lets go of the mutex until then.
+func (m *Memory) awaitOldest() {
+	oldest := m.delayed[0]
+	m.delayed = m.delayed[1:]
+	m.mu.Unlock()
+	time.Sleep(time.Until(oldest.due))
+	m.mu.Lock()
+	m.post(&oldest.Message, oldest.Note)
 }
 
 type memoryLink struct {
@@ -125,20 +140,16 @@ type memoryLink struct {
 	self model.Node
 }
 
-func (l *memoryLink) setReceiver(r Receiver) {
-	l.receivers = new(*l.receivers)
-	l.receivers[l.self] = r
-}
-
 func (l *memoryLink) Start(r Receiver) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.setReceiver(r)
+	in := &l.inboxes[l.self]
+	in.receiver = r
+	if len(in.packets) > 0 {
+		l.ready = append(l.ready, in)
+	}
 	l.running++
-	l.started.Add(l.self)
-	l.queue.packets = append(l.queue.packets, l.early[l.self]...)
-	delete(l.early, l.self)
-	l.wake()
+	l.changed.Signal()
 	if !l.delivering {
 		l.delivering = true
 		go l.deliver()
@@ -147,15 +158,15 @@ func (l *memoryLink) Start(r Receiver) {
 
 func (l *memoryLink) Send(messages []system.Message, note *Note) error {
 	l.mu.Lock()
-	for _, m := range messages {
-		if l.started.Has(m.To) {
-			l.queue.packets = append(l.queue.packets, Packet{m, note})
+	defer l.mu.Unlock()
+	for i := range messages {
+		if l.latency == 0 {
+			l.post(&messages[i], note)
 		} else {
-			l.early[m.To] = append(l.early[m.To], Packet{m, note})
+			l.delayed = append(l.delayed, delayedPacket{Packet{messages[i], note}, time.Now().Add(l.latency)})
 		}
 	}
-	l.wake()
-	l.mu.Unlock()
+	l.changed.Signal()
 	return nil
 }
 
@@ -163,7 +174,7 @@ func (l *memoryLink) Close() {
 	_ = l.Send(toAllOthers(l.sys, l.self), &Note{Lost: ErrLeft}) // it cannot fail
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.setReceiver(nil)
+	l.inboxes[l.self].closed = true
 	l.running--
-	l.wake()
+	l.changed.Signal()
 }

@@ -38,11 +38,7 @@ func (f *frame) Founders() model.Set { return f.sys.founders }
 func (f *frame) Phase() model.Phase  { return f.local.Phase }
 func (f *frame) Shared() bool        { return f.local.Shared }
 
-func (f *frame) Others() model.Set {
-	others := f.sys.peers
-	others.Remove(f.call.Node)
-	return others
-}
+func (f *frame) Others() model.Set { return f.sys.others[f.call.Node] }
 
 func (f *frame) Enter() {
 	switch f.local.Phase {
@@ -121,7 +117,11 @@ func (f *frame) post(to model.Node, body Value) {
 	case to == f.call.Node:
 		f.actions.ToSelf = append(f.actions.ToSelf, Message{From: to, To: to, Stamp: f.local.Clock, Body: body})
 	default:
-		f.sends = append(f.sends, Message{From: f.call.Node, To: to, Stamp: f.local.Clock, Body: body})
+		// A whole Message would be built aside and then copied, which is slow.
+		f.sends = append(f.sends, Message{})
+		m := &f.sends[len(f.sends)-1]
+		m.From, m.To = f.call.Node, to
+		m.Stamp, m.Body = f.local.Clock, body
 	}
 }
 

@@ -20,8 +20,8 @@ func (s *System) NewRunner(node model.Node) Runner {
 // error is a [*Mistake], which leaves the node as it was.
 func (r Runner) Take(step *Step, m *Message) error {
 	c := &r.st.call
-	c.Kind, c.Shared = step.Kind, step.Shared
-	c.Timer, c.Local = step.Timer, r.st.local
+	c.Kind, c.Timer = step.Kind, step.Timer
+	c.Local, c.Shared = r.st.local, step.Shared
 	c.Message = Message{}
 	if m != nil {
 		c.Message = *m

@@ -27,6 +27,10 @@ func (s *System) settleNodes() error {
 		s.nodes = append(s.nodes, model.Node(i+1))
 	}
 	s.peers = model.SetOf(s.nodes...)
+	for node := range s.others {
+		s.others[node] = s.peers
+		s.others[node].Remove(model.Node(node))
+	}
 	for i := range s.about.Helpers {
 		s.nodes = append(s.nodes, model.Helper(i+1))
 	}

@@ -31,7 +31,9 @@ type System struct {
 	nodes    []model.Node // P1..PN, then the helpers
 	peers    model.Set    // P1..PN
 	founders model.Set
-	rounds   []int // by index; 0 for a node that never requests
+	// others has, for each node, the peers but itself. Many protocols ask in every step.
+	others [model.MaxNodes + model.MaxHelpers + 1]model.Set
+	rounds []int // by index; 0 for a node that never requests
 
 	faults    []Fault // those that the settings allow
 	budgets   [kindCount]budget

@@ -26,7 +26,7 @@ type World struct {
 	inFlight int
 	// inbound counts the messages in flight to each node, so that most channels need no look.
 	inbound []int
-	links    Links
+	links   Links
 	// shared is the nodes whose latest request was a shared one.
 	shared model.Set
 	// obliged is the nodes whose Local is Obliged.
