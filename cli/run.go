@@ -8,6 +8,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/cli/internal/timing"
 	"github.com/dmxcheck/dmxcheck/internal/atomicfile"
 	"github.com/dmxcheck/dmxcheck/internal/steplog"
+	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
@@ -64,6 +66,7 @@ func (j *runJob) run() (status, error) {
 	if err := errors.Join(j.writeRows(rows), j.saveLog(rows)); err != nil {
 		return 0, err
 	}
+	j.warnOfUnusedTimers(rows)
 	ended := func(outcomes ...timing.Outcome) bool {
 		return slices.ContainsFunc(rows, func(r runRow) bool { return slices.Contains(outcomes, r.Outcome) })
 	}
@@ -74,6 +77,22 @@ func (j *runJob) run() (status, error) {
 		return exitStopped, nil
 	}
 	return exitOK, nil
+}
+
+// warnOfUnusedTimers comes after the runs, since only they tell which timers a protocol has.
+func (j *runJob) warnOfUnusedTimers(rows []runRow) {
+	var armed []string
+	for _, row := range rows {
+		armed = append(armed, row.Untimed...)
+	}
+	slices.Sort(armed)
+	armed = slices.Compact(armed)
+	for _, name := range slices.Sorted(maps.Keys(j.load.Timers)) {
+		if !slices.Contains(armed, name) {
+			j.complain(fmt.Errorf("-timer %s had no effect, since no run armed it without a duration:\n  %w",
+				name, suggest.Unknown("timer", name, armed)))
+		}
+	}
 }
 
 // measure has a row for each number of requesters, up to a run that hangs or is stopped.

@@ -123,6 +123,16 @@ func TestRunSavesTheTraceOfWhatGoesWrong(t *testing.T) {
 	})
 }
 
+func TestRunSaysThatATimerWasNeverArmed(t *testing.T) {
+	inFakeTime(t, func(t *testing.T) {
+		expectRun(t, "run -proto dithers -n 1 -timer agian=2s", 3, "-timer agian had no effect", `mean "again"?`)
+		expectRun(t, "run -proto central -n 1 -rounds 1 -timer retry=2s", 0, "-timer retry had no effect")
+		if words := expectRun(t, "run -proto dithers -n 1 -timer again=2s", 3); strings.Contains(words, "no effect") {
+			t.Errorf("a timer that was armed got a warning: %s", words)
+		}
+	})
+}
+
 func TestRunBlamesNoHolderThatSteppedDown(t *testing.T) {
 	inFakeTime(t, func(t *testing.T) {
 		expectRun(t, "run -proto timed-lease -opt hold=20ms -n 2 -rounds 2 -hold 1s", 0, "1 2 40 ")

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -52,8 +53,10 @@ type Node struct {
 	runner system.Runner
 	local  *system.Local // the runner's
 	timers map[string]*timer
-	order  *causalOrder // nil unless the network is causal
-	caller caller
+	// untimed names the timers that have been armed without a duration.
+	untimed []string
+	order   *causalOrder // nil unless the network is causal
+	caller  caller
 	// unfinished have neither said that they are finished, nor been lost.
 	unfinished     model.Set
 	crashes        int
@@ -190,11 +193,13 @@ type Status struct {
 	Phase model.Phase
 	// Sent and Received count the protocol's messages, and Timers those that are armed.
 	Sent, Received, Timers int
+	// Untimed names the timers that have ever been armed without a duration.
+	Untimed []string
 }
 
 // Status returns the present one.
 func (n *Node) Status() Status {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return Status{n.local.Phase, n.sent, n.received, len(n.timers)}
+	return Status{n.local.Phase, n.sent, n.received, len(n.timers), slices.Clone(n.untimed)}
 }

@@ -33,6 +33,7 @@ func (n *Node) setTimers(armed []system.Timer, began time.Time) {
 	for _, t := range armed {
 		due := began.Add(t.For)
 		if t.For == 0 {
+			n.noteUntimed(t.Name)
 			due = time.Now().Add(cmp.Or(n.options.Timers[t.Name], DefaultTimer))
 		}
 		n.timers[t.Name] = &timer{due, time.AfterFunc(time.Until(due), func() {
@@ -40,6 +41,12 @@ func (n *Node) setTimers(armed []system.Timer, began time.Time) {
 			defer n.mu.Unlock()
 			n.fireOverdueTimers()
 		})}
+	}
+}
+
+func (n *Node) noteUntimed(name string) {
+	if !slices.Contains(n.untimed, name) {
+		n.untimed = append(n.untimed, name)
 	}
 }
 

@@ -63,6 +63,8 @@ type Result struct {
 	Messages int
 	// Waiting is the time that all the entries together waited for the lock.
 	Waiting time.Duration
+	// Untimed names, for each node, the timers that it armed without a duration.
+	Untimed []string
 	// Log is in the format of package steplog.
 	Log []byte
 }
@@ -111,6 +113,7 @@ func (c *cluster) supervise(ctx context.Context, load Load, result *Result) erro
 			return err
 		}
 		now := takeCensus(c.sys, replies)
+		result.Untimed = untimedIn(replies)
 		if now.entries > before.entries || now.inside > 0 {
 			lastEntry = time.Now()
 		}
@@ -171,6 +174,13 @@ func takeCensus(sys *system.System, replies []reply) (c census) {
 }
 
 func (c census) stuck() bool { return c.inFlight == 0 && c.timers == 0 && c.waiting == c.busy }
+
+func untimedIn(replies []reply) (names []string) {
+	for _, r := range replies {
+		names = append(names, r.Status.Untimed...)
+	}
+	return names
+}
 
 // collect works out the figures, and has the holds checked.
 func (c *cluster) collect(ctx context.Context, result *Result) error {
