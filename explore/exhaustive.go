@@ -21,6 +21,8 @@ type exhaustive struct {
 	impurity   atomic.Pointer[impurity]
 	// leastStates is about the fewest that a complete search can have.
 	leastStates func() int64
+	// pilesUp is whether unbounded rounds let an inbox grow without end.
+	pilesUp func() bool
 	// running is the group that progress reports are about.
 	running atomic.Pointer[group]
 }
@@ -61,6 +63,17 @@ type task struct {
 // A stage is one part of the work on a group.
 type stage func(*group, context.Context) error
 
+func inSequence(stages []stage) stage {
+	return func(g *group, ctx context.Context) error {
+		for _, stage := range stages {
+			if err := stage(g, ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 func (p *plan) searchExhaustively(
 	ctx context.Context, sys *system.System, chosen []properties.Property, report *Report,
 ) error {
@@ -83,6 +96,10 @@ func (p *plan) searchExhaustively(
 	if len(p.Settings.Rounds) == 0 {
 		stages = []stage{(*group).glance, (*group).scout, (*group).lookBeyond, (*group).proveAndDeepen}
 		report.Settings.Rounds = nil
+	}
+	// Under a deadline the turns see to that, and no group should wait for another's stage.
+	if _, limited := ctx.Deadline(); limited {
+		stages = []stage{stages[0], inSequence(stages[1:])}
 	}
 	for _, stage := range stages {
 		if err := x.takeTurns(ctx, stage); err != nil {

@@ -66,8 +66,14 @@ func (p *plan) mayUsePairs() bool { return !p.noReduce && !p.searchOnly }
 // planPairProofs prepares those for unbounded rounds, which cover any bound and are
 // often the smaller, and after them those for the rounds of sys.
 func (x *exhaustive) planPairProofs(sys *system.System, chosen []properties.Property) error {
-	// It takes steps unchecked, which must wait until a glance has checked them.
-	x.leastStates = sync.OnceValue(func() int64 { return leastStates(sys) })
+	// These take steps unchecked, which must wait until a glance has checked them.
+	x.pilesUp = sync.OnceValue(func() bool { return mayPileUp(sys) })
+	x.leastStates = sync.OnceValue(func() int64 {
+		if sys.Unbounded() && x.pilesUp() {
+			return 1 << mostBusy
+		}
+		return leastStates(sys)
+	})
 	if !x.mayUsePairs() {
 		return nil
 	}
@@ -91,15 +97,25 @@ func (x *exhaustive) planPairProofs(sys *system.System, chosen []properties.Prop
 	return nil
 }
 
+// mayPileUp reports whether, with unbounded rounds, some node's inbox can grow without end.
+func mayPileUp(base *system.System) bool {
+	sys, err := withRounds(base, model.Unbounded)
+	if err != nil {
+		return false
+	}
+	slow, _ := system.Guard(context.Background(), sys, func(context.Context) (model.Node, error) {
+		return laggard(sys), nil
+	})
+	return slow != 0
+}
+
+// mostBusy channels make more states than any search can visit.
+const mostBusy = 40
+
 // leastStates is about the fewest that a search can have. Once every node has requested,
-// any subset of the busy channels may have delivered a message. If messages can pile up,
-// the search has no end.
+// any subset of the busy channels may have delivered a message.
 func leastStates(sys *system.System) int64 {
-	const mostBusy = 40
 	busy, err := system.Guard(context.Background(), sys, func(context.Context) (busy int, _ error) {
-		if laggard(sys) != 0 {
-			return mostBusy, nil
-		}
 		w := sys.Start()
 		for _, node := range sys.Settings().Requesters {
 			if step := (system.Step{Kind: model.Request, Node: node}); w.Enabled(step, false) {
@@ -205,8 +221,13 @@ func (g *group) byPairs(
 	goals = slices.Clone(goals)
 	for budget := int64(firstPairBudget); budget <= most; budget *= 2 {
 		for _, proof := range proofs {
+			share := budget
+			// Where channels grow, unbounded rounds are the far larger proof, so the other goes ahead.
+			if budget > firstPairBudget && slices.Contains(proofs, proof.weaker) && g.pilesUp() {
+				share = max(budget/8, firstPairBudget)
+			}
 			goals = slices.DeleteFunc(goals, func(goal properties.Property) bool {
-				holds := proof.proves(ctx, g, goal, budget)
+				holds := proof.proves(ctx, g, goal, share)
 				if holds {
 					proved = append(proved, proof.finding(goal))
 				}

@@ -2,9 +2,11 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -56,16 +58,21 @@ func (g *group) adoptByPairs(ctx context.Context, proofs []*pairProof, goals []p
 	for _, f := range g.byPairs(ctx, proofs, goals, budget) {
 		g.adopt(f)
 	}
-	g.noteEnd(ctx, goals)
+	for _, proof := range proofs {
+		if errors.Is(proof.outcome.Stopped, limits.ErrMemory) {
+			g.noteLimit(limits.ErrMemory, goals)
+		}
+	}
+	g.noteLimit(ctx.Err(), goals)
 }
 
-// noteEnd follows work that has no verdict in which to say that it was cut short.
-func (g *group) noteEnd(ctx context.Context, goals []properties.Property) {
-	if ctx.Err() == nil {
+// noteLimit follows work that has no verdict in which to say that it was cut short.
+func (g *group) noteLimit(reason error, goals []properties.Property) {
+	if reason == nil {
 		return
 	}
 	for _, goal := range goals {
-		g.adopt(finding{Result: g.stoppedBy(ctx.Err()), goal: goal, interrupted: true})
+		findingOf(g.findings, goal.Name).limited = new(g.stoppedBy(reason))
 	}
 }
 
@@ -109,7 +116,7 @@ func (g *group) tryRandomRuns(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	g.noteEnd(ctx, goals)
+	g.noteLimit(ctx.Err(), goals)
 	findings = slices.DeleteFunc(findings, func(f finding) bool { return f.Trace == nil })
 	sameRounds := func(a, b finding) bool { return roundsUsed(a.Trace) == roundsUsed(b.Trace) }
 	for _, alike := range prose.Group(findings, sameRounds) {
