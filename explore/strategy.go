@@ -240,6 +240,7 @@ func (p *prover) atMost(states int64) int64 {
 // lasso looks for a fair cycle on which a node starves, and reports it if there is one.
 func (p *prover) lasso(goal properties.Property, q engine.Query, limit int) (engine.Outcome, error) {
 	q.Goals, q.Workers = []properties.Property{goal}, p.workers
+	q.Exact = !p.mayReduce(p.sys)
 	lasso := func(e *engine.Engine, q engine.Query) engine.Outcome { return e.Lasso(q, limit) }
 	o, _, err := p.race("looking for cycles that violate", catalog.Plain, lasso, q)
 	switch run, met := o.Found[goal.Name]; {

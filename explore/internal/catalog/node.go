@@ -255,7 +255,8 @@ func (t *NodeTable) linksOf(l *system.Local) (links system.Links) {
 // classChange returns how a step changes the level and the bucket of a state's class.
 func classChange(e *Effect, before, after int) (gain uint32, shift uint16) {
 	hash := func(a uint8, b int) uint16 {
-		return uint16(((uint64(a)+1)<<32 | uint64(b)) * 0x9e3779b97f4a7c15 >> 20 * 0xd6e8feb86659fd93 >> 48)
+		h := ((uint64(a)+1)<<32 | uint64(b)) * 0x9e3779b97f4a7c15
+		return uint16((h ^ h>>32) * 0xd6e8feb86659fd93 >> 48)
 	}
 	gain, shift = uint32(after-before), hash(e.Node, after)-hash(e.Node, before)
 	if e.Flags&Fault != 0 {

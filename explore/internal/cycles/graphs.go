@@ -19,7 +19,7 @@ func Stored(g *search.Graph) Graph {
 // Recomputed returns the graph of a complete class, which no cycle leaves. It keeps no
 // edges, but expands a state whenever they are needed.
 func Recomputed(class *store.Set, x *space.Expander) Graph {
-	x.SameClass = true
+	x.SameClass, x.EarlyTimers = true, true
 	lookUp := func(state ID) []ID {
 		x.Batch.Clear()
 		x.Expand(state, class.State(state), 0)

@@ -65,7 +65,7 @@ type Query struct {
 	Workers int
 	// Paths asks for the runs that meet goals. They are the same every time.
 	Paths bool
-	// Exact forbids [Engine.Nearest] to prove by hulls.
+	// Exact forbids [Engine.Nearest] and [Engine.Lasso] to prove by hulls.
 	Exact bool
 	// Budget, unless 0, ends the search once it has visited more states.
 	Budget int64

@@ -21,15 +21,14 @@ func (e *Engine) Acyclic() bool { return cycles.RuledOut(e.catalog) }
 // Lasso looks for a fair cycle on which a node waits for ever, which violates the one goal.
 // With the path to it, it must have fewer steps than limit, unless that is 0. With a
 // limit, Complete means that no such lasso was missed.
-//
-// Under time the search is of zones, without inclusion. A fair cycle of them lets time
-// pass without end: it starts each clock afresh or stops it, and no clock has to stop at once.
 func (e *Engine) Lasso(q Query, limit int) Outcome {
 	switch {
 	case limit > 0 && e.catalog.Timed: // a run can repeat itself before its zones do
 		return Outcome{Stopped: limits.ErrBudget}
 	case limit > 0:
 		return e.nearestLasso(q, limit)
+	case e.catalog.Timed:
+		return e.lassoInTime(q)
 	case q.Budget > 0:
 		return e.nearestLasso(q, math.MaxInt)
 	}
@@ -42,7 +41,7 @@ func (e *Engine) Lasso(q Query, limit int) Outcome {
 			return o
 		}
 	}
-	o, w := e.cycleInSomeClass(q)
+	o, w := e.cycleInSomeClass(e.fullPlan(Query{Workers: q.Workers}))
 	if w == nil {
 		return o
 	}
@@ -131,9 +130,9 @@ type witness struct {
 }
 
 // cycleInSomeClass keeps no edges, and only one class of states for each worker.
-func (e *Engine) cycleInSomeClass(q Query) (Outcome, *witness) {
-	plan := e.fullPlan(Query{Workers: q.Workers})
-	finders, expanders := make([]*cycles.Finder, max(q.Workers, 1)), make([]*space.Expander, max(q.Workers, 1))
+func (e *Engine) cycleInSomeClass(plan search.Plan) (Outcome, *witness) {
+	finders := make([]*cycles.Finder, max(plan.Workers, 1))
+	expanders := make([]*space.Expander, len(finders))
 	for i := range finders {
 		finders[i] = cycles.NewFinder(e.full, e.meter)
 		expanders[i] = e.full.NewExpander(plan.Goals.NewJudge())

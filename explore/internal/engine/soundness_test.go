@@ -215,7 +215,7 @@ func TestTimedSearchesAgreeWithTicks(t *testing.T) {
 			compared.count("absorbed", fast.Complete && fast.States < nearest.States)
 		}
 		starves, goals := want.ShortestLasso() >= 0, goal(t, sys, properties.Starvation)
-		o := e.Lasso(Query{Goals: goals, Workers: 3}, 0)
+		o := e.Lasso(Query{Goals: goals, Workers: 3, Exact: rapid.IntRange(0, 3).Draw(t, "exact") == 3}, 0)
 		if starves {
 			replays(t, sys, goals[0], o.Found[properties.Starvation])
 		} else if !o.Complete {

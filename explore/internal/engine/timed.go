@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/explore/internal/judge"
@@ -131,4 +132,23 @@ func (e *Engine) confirm(hulls *search.Search, hit judge.Hit, q Query) *Finding 
 		run.Shortest, run.States = len(run.Steps) == least, int64(hit.State)
 	}
 	return run
+}
+
+// lassoInTime first looks among hulls. Each run is a path through them, so if they have no
+// fair cycle, no run starves a node. Otherwise it searches zones, and merges none.
+//
+// A fair cycle lets time pass without end: it starts each clock afresh or stops it, and no
+// clock has to stop at once.
+func (e *Engine) lassoInTime(q Query) Outcome {
+	if !q.Exact {
+		hulls := Query{Workers: q.Workers, Budget: q.Budget}
+		if q.Budget == 0 && e.sys.Unbounded() { // a class may have no end
+			hulls.Budget = DefaultThresholds.WholeGraph
+		}
+		if o, _ := e.cycleInSomeClass(withHulls(e.fullPlan(scaled(hulls, hullCost)))); o.Complete {
+			o.Reduced = true
+			return o
+		}
+	}
+	return e.nearestLasso(scaled(q, zoneCost), math.MaxInt)
 }

@@ -2,8 +2,12 @@ package store
 
 import "unsafe"
 
-// blockSize is how many numbers a racing writer takes at a time.
-const blockSize = 512
+// A racing writer takes a block of numbers at a time, and leaves the end of each unused.
+// Blocks grow with the set, to keep that waste small.
+const (
+	leastBlock = 512
+	mostBlock  = 16384
+)
 
 // A Writer is one worker's way to add states to a [Set].
 type Writer struct {
@@ -119,10 +123,11 @@ func (w *Writer) takeBlock(count int) {
 	if w.next+ID(count) <= w.end {
 		return
 	}
+	blockSize := min(max(int(s.End())/128/w.racers, leastBlock), mostBlock)
 	if slack := w.racers * blockSize; s.crowded(slack) {
 		w.growPaused(slack)
 	}
-	end := int(s.end.Add(blockSize))
+	end := int(s.end.Add(int64(blockSize)))
 	s.reserve(end)
 	w.next, w.end = ID(end-blockSize), ID(end)
 	clear(s.States(w.next, w.end))
