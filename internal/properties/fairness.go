@@ -75,7 +75,8 @@ func Starved(start *system.World, cycle []system.Step) (model.Set, error) {
 		return model.Set{}, errors.New("the cycle does not return to the state where it began")
 	case len(pending) > 0:
 		step := pending[0].step
-		return model.Set{}, fmt.Errorf("the cycle is unfair: it puts off a %v step at %v for ever", step.Kind, step.Node)
+		const unfair = "the cycle is unfair: it puts off a %v step at %v for ever"
+		return model.Set{}, fmt.Errorf(unfair, step.Kind, step.Node)
 	}
 	return starved, nil
 }

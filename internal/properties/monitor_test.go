@@ -29,7 +29,8 @@ func TestMonitorShowsAScenarioTheStateBefore(t *testing.T) {
 	}})
 	faults := model.Faults{Crashes: 1, Restarts: 1, Drops: 1, Duplicates: 1, Leaves: 1, Joins: 1}
 	for _, network := range []model.Network{model.Unordered, model.FIFO, model.Causal} {
-		sys, err := system.New(system.Of(protocols.Lamport{}), model.Settings{Nodes: 4, Rounds: model.Rounds{2}, Network: network, Faults: faults})
+		settings := model.Settings{Nodes: 4, Rounds: model.Rounds{2}, Network: network, Faults: faults}
+		sys, err := system.New(system.Of(protocols.Lamport{}), settings)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -46,7 +47,7 @@ func TestMonitorShowsAScenarioTheStateBefore(t *testing.T) {
 					t.Fatal(err)
 				}
 				if violated, err := m.ComesToViolate(spy); !violated || err != nil || !slices.Equal(seen, before) {
-					t.Fatalf("on a %v network, %+v is judged on another state than it was taken in (error %v)", network, step, err)
+					t.Fatalf("on a %v network, %+v is judged on another state (error %v)", network, step, err)
 				}
 			}
 		}

@@ -172,8 +172,7 @@ func boundedWait(name string) (Property, error) {
 	times, err := strconv.Atoi(strings.TrimPrefix(name, boundedWaitPrefix))
 	if err != nil || times < 0 || times > mostOvertakes || name != BoundedWait(times) {
 		return Property{}, fmt.Errorf("%q needs the number of times that a request may be overtaken, "+
-			"from 0 to %d, as in %s",
-			name, mostOvertakes, BoundedWait(2))
+			"from 0 to %d, as in %s", name, mostOvertakes, BoundedWait(2))
 	}
 	says := fmt.Sprintf("no request is overtaken more than %d times", times)
 	switch times {

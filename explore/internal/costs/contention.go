@@ -28,7 +28,10 @@ type runs struct {
 const firstLook = 2000
 
 // measureRuns extends the graph until the budget is spent, or settled says that more could change nothing.
-func measureRuns(ctx context.Context, sys *system.System, maxMemory int64, budget int, measure func(runs) Span, settled func(Span) bool) (Span, error) {
+func measureRuns(
+	ctx context.Context, sys *system.System, maxMemory int64, budget int,
+	measure func(runs) Span, settled func(Span) bool,
+) (Span, error) {
 	e, err := engine.New(sys, catalog.Plain, limits.NewMeter(ctx, maxMemory))
 	if err != nil {
 		return Span{Partial: true}, unlessLimit(ctx, err)
@@ -45,7 +48,8 @@ func measureRuns(ctx context.Context, sys *system.System, maxMemory int64, budge
 		if err != nil {
 			return s, unlessLimit(ctx, err)
 		}
-		if s = measure(runs{g, ctx, sys, budget}); complete || settled(s) {
+		s = measure(runs{g, ctx, sys, budget})
+		if complete || settled(s) {
 			break
 		}
 	}
@@ -140,7 +144,8 @@ func (r runs) overtaking() Span {
 	}
 	s := Span{Partial: g.partial}
 	for _, victim := range r.sys.Settings().Requesters {
-		if s = s.Join(r.overtakingOf(victim, starts[victim])); s.Unbounded {
+		s = s.Join(r.overtakingOf(victim, starts[victim]))
+		if s.Unbounded {
 			s.Partial = false // no further run could add to that
 			break
 		}

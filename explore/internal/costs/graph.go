@@ -151,7 +151,8 @@ func (g *graph) lightest(measure charge, goal func(uint32) bool) int {
 			if seen[v] {
 				continue
 			}
-			if seen[v] = true; goal(v) {
+			seen[v] = true
+			if goal(v) {
 				return cost
 			}
 			for i, to := range g.from(v) {
@@ -167,8 +168,11 @@ func (g *graph) lightest(measure charge, goal func(uint32) bool) int {
 
 // unfold builds the graph of all that follows from some starts, and returns it
 // with what each vertex stands for. A vertex for which expand is false stays unexplored.
-func unfold[V any, K comparable](starts []V, key func(V) K, expand func(v V, edge func(to V, c charge)) bool) (*graph, []V) {
-	g, vertices, numbers := newGraph(), make([]V, root+1), map[K]uint32{}
+func unfold[V any, K comparable](
+	starts []V, key func(V) K, expand func(v V, edge func(to V, c charge)) bool,
+) (*graph, []V) {
+	g := newGraph()
+	vertices, numbers := make([]V, root+1), map[K]uint32{}
 	edge := func(to V, c charge) {
 		k := key(to)
 		number, known := numbers[k]

@@ -25,7 +25,8 @@ func (s Span) Join(t Span) Span {
 		s.Least, s.Most = min(s.Least, t.Least), max(s.Most, t.Most)
 	}
 	s.Partial, s.Stuck = s.Partial || t.Partial, s.Stuck || t.Stuck
-	if s.Unbounded = s.Unbounded || t.Unbounded; s.Unbounded {
+	s.Unbounded = s.Unbounded || t.Unbounded
+	if s.Unbounded {
 		s.Most = 0
 	}
 	return s

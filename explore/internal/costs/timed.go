@@ -2,14 +2,13 @@ package costs
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-// A moment is a state of a run in which every message takes exactly one hop.
-type moment struct {
+// A snapshot is a state of a run in which every message takes exactly one hop.
+type snapshot struct {
 	world *system.World
 	// due is the ID of the last message that arrives before the next hop begins.
 	due int
@@ -17,9 +16,9 @@ type moment struct {
 	sent int
 }
 
-func (m moment) waits() bool { return m.world.In(model.Waiting).Len() > 0 }
+func (m snapshot) waits() bool { return m.world.In(model.Waiting).Len() > 0 }
 
-func (m moment) key() string {
+func (m snapshot) key() string {
 	key, nodes := []byte(m.world.Fingerprint()), m.world.System().Nodes()
 	for _, to := range nodes {
 		for _, from := range nodes {
@@ -35,7 +34,7 @@ func (m moment) key() string {
 
 // arrivals lists the deliveries that are due at the first node that has any. Those
 // at other nodes neither affect them nor are affected, so one order of nodes will do.
-func (m moment) arrivals() (steps []system.Step) {
+func (m snapshot) arrivals() (steps []system.Step) {
 	nodes := m.world.System().Nodes()
 	for _, to := range nodes {
 		for _, from := range nodes {
@@ -52,8 +51,8 @@ func (m moment) arrivals() (steps []system.Step) {
 	return steps
 }
 
-// A trial follows timed runs for one measure, while its budget lasts.
-type trial struct {
+// A experiment follows timed runs for one measure, while its budget lasts.
+type experiment struct {
 	ctx    context.Context
 	sys    *system.System
 	budget int
@@ -62,12 +61,12 @@ type trial struct {
 	err error
 }
 
-func (t *trial) spent() bool {
+func (t *experiment) spent() bool {
 	t.cut = t.cut || t.budget <= 0 || t.err != nil || t.ctx.Err() != nil
 	return t.cut
 }
 
-func (t *trial) do(m moment, step system.Step) moment {
+func (t *experiment) do(m snapshot, step system.Step) snapshot {
 	// A world has a channel for each pair of nodes, so large ones take longer to copy.
 	size := len(t.sys.Nodes())
 	t.budget -= 1 + size*size/64
@@ -81,14 +80,14 @@ func (t *trial) do(m moment, step system.Step) moment {
 	return m
 }
 
-// A stage is all that can follow from some moments, without a further request.
+// A stage is all that can follow from some snapshots, without a further request.
 type stage struct {
 	*graph
-	moments []moment
+	snapshots []snapshot
 }
 
-func (t *trial) follow(starts []moment, mayExit bool) stage {
-	g, moments := unfold(starts, moment.key, func(m moment, edge func(moment, charge)) bool {
+func (t *experiment) follow(starts []snapshot, mayExit bool) stage {
+	g, snapshots := unfold(starts, snapshot.key, func(m snapshot, edge func(snapshot, charge)) bool {
 		if t.spent() {
 			return false
 		}
@@ -101,12 +100,12 @@ func (t *trial) follow(starts []moment, mayExit bool) stage {
 		}
 		return true
 	})
-	return stage{g, moments}
+	return stage{g, snapshots}
 }
 
-func (t *trial) betweenHops(m moment, mayExit bool, edge func(moment, charge)) {
+func (t *experiment) betweenHops(m snapshot, mayExit bool, edge func(snapshot, charge)) {
 	w := m.world
-	if later := (moment{w, m.sent, m.sent}); w.InFlight() > 0 && m.waits() {
+	if later := (snapshot{w, m.sent, m.sent}); w.InFlight() > 0 && m.waits() {
 		edge(later, hop)
 	} else if w.InFlight() > 0 {
 		edge(later, free)
@@ -122,23 +121,23 @@ func (t *trial) betweenHops(m moment, mayExit bool, edge func(moment, charge)) {
 }
 
 func (s stage) measure(c charge) Span {
-	return s.untilServed(c, func(v uint32) bool { return s.moments[v].waits() })
+	return s.untilServed(c, func(v uint32) bool { return s.snapshots[v].waits() })
 }
 
-// rests returns the moments at which a run has come to rest with just these nodes waiting.
-func (s stage) rests(waiting ...model.Node) (found []moment) {
+// rests returns the snapshots at which a run has come to rest with just these nodes waiting.
+func (s stage) rests(waiting ...model.Node) (found []snapshot) {
 	for v, rests := range s.atRest() {
-		if rests && s.moments[v].world.In(model.Waiting) == model.SetOf(waiting...) {
-			found = append(found, s.moments[v])
+		if rests && s.snapshots[v].world.In(model.Waiting) == model.SetOf(waiting...) {
+			found = append(found, s.snapshots[v])
 		}
 	}
 	return found
 }
 
-// after follows a request or an exit, at each of the moments.
-func (t *trial) after(moments []moment, kind model.Kind, node model.Node, mayExit bool) stage {
-	var starts []moment
-	for _, m := range moments {
+// after follows a request or an exit, at each of the snapshots.
+func (t *experiment) after(snapshots []snapshot, kind model.Kind, node model.Node, mayExit bool) stage {
+	var starts []snapshot
+	for _, m := range snapshots {
 		if step := (system.Step{Kind: kind, Node: node}); m.world.Enabled(step, false) && !t.spent() {
 			starts = append(starts, t.do(m, step))
 		}
@@ -146,20 +145,20 @@ func (t *trial) after(moments []moment, kind model.Kind, node model.Node, mayExi
 	return t.follow(starts, mayExit)
 }
 
-// idle returns the moments at which a system in which nobody has requested is at rest.
-func (t *trial) idle() []moment {
+// idle returns the snapshots at which a system in which nobody has requested is at rest.
+func (t *experiment) idle() []snapshot {
 	w := t.sys.Start()
 	w.ForgetCausality()
-	return t.follow([]moment{{world: w, sent: w.InFlight()}}, false).rests()
+	return t.follow([]snapshot{{world: w, sent: w.InFlight()}}, false).rests()
 }
 
 // A Lone is the cost of a request that is made while the system is at rest.
 type Lone struct{ Messages, Delay Span }
 
-// alone lets each requester in turn request at each moment, and also returns where that ends.
-func (t *trial) alone(moments []moment) (cost Lone, rests []moment) {
+// alone lets each requester in turn request at each snapshot, and also returns where that ends.
+func (t *experiment) alone(snapshots []snapshot) (cost Lone, rests []snapshot) {
 	for _, node := range t.sys.Settings().Requesters {
-		s := t.after(moments, model.Request, node, true)
+		s := t.after(snapshots, model.Request, node, true)
 		cost = Lone{cost.Messages.Join(s.measure(message)), cost.Delay.Join(s.measure(hop))}
 		rests = append(rests, s.rests()...)
 	}
@@ -170,7 +169,7 @@ func (t *trial) alone(moments []moment) (cost Lone, rests []moment) {
 // Alone measures the first request of a run, and a second that any node makes once
 // the first is over. The system must allow two rounds.
 func Alone(ctx context.Context, sys *system.System, budget int) (first, second Lone, err error) {
-	t := &trial{ctx: ctx, sys: sys, budget: budget}
+	t := &experiment{ctx: ctx, sys: sys, budget: budget}
 	first, rests := t.alone(t.idle())
 	second, _ = t.alone(rests)
 	return first, second, t.err
@@ -179,14 +178,17 @@ func Alone(ctx context.Context, sys *system.System, budget int) (first, second L
 // Handover measures the hops from one node's exit to the entry of another, whose
 // request has done all that it can.
 func Handover(ctx context.Context, sys *system.System, budget int) (delay Span, err error) {
-	t := &trial{ctx: ctx, sys: sys, budget: budget}
+	t := &experiment{ctx: ctx, sys: sys, budget: budget}
 	idle, requesters := t.idle(), sys.Settings().Requesters
 	if len(requesters) < 2 {
 		return Span{}, t.err
 	}
 	for _, holder := range requesters {
 		held := t.after(idle, model.Request, holder, false).rests()
-		for _, next := range slices.DeleteFunc(slices.Clone(requesters), func(n model.Node) bool { return n == holder }) {
+		for _, next := range requesters {
+			if next == holder {
+				continue
+			}
 			queued := t.after(held, model.Request, next, false).rests(next)
 			delay = delay.Join(t.after(queued, model.Exit, holder, false).measure(hop))
 		}

@@ -24,13 +24,18 @@ type ID = intern.ID
 // can rule out cycles, though not find them. Of states it preserves what is [Visible].
 const Preserved = properties.Holders | properties.Deadlocks | properties.Cycles | properties.States
 
+// covered are the faults that the argument covers: no quiet delivery disables one, and none
+// loses or repeats a message to a node that stays up.
+var covered = []model.Kind{model.Crash, model.Restart, model.Leave, model.Join, model.FalseAlarm, model.Cancel}
+
 // Applies reports whether the argument covers a system.
 func Applies(sys *system.System) bool {
 	settings := sys.Settings()
-	faults := settings.Faults
-	mayVanishOrRepeat := faults.Drops+faults.Duplicates+faults.Partitions > 0
+	otherFaults := slices.ContainsFunc(sys.FaultSteps(), func(kind model.Kind) bool {
+		return !slices.Contains(covered, kind)
+	})
 	messagesHaveClocks := sys.About().Timed && settings.Timing.Delay != model.Forever
-	return settings.Network != model.Causal && !mayVanishOrRepeat && !messagesHaveClocks && !sys.Renumbers() &&
+	return settings.Network != model.Causal && !otherFaults && !messagesHaveClocks && !sys.Renumbers() &&
 		len(properties.Bounds(sys.Protocol())) == 0
 }
 
