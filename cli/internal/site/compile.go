@@ -75,7 +75,7 @@ func (g goTool) run(args ...string) (string, error) {
 		return "", g.ctx.Err()
 	}
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		complaint := strings.ReplaceAll(strings.TrimSpace(string(failed.Stderr)), "\n", "\n  ")
+		complaint := strings.NewReplacer("\n", "\n  ", "\t", "  ").Replace(strings.TrimSpace(string(failed.Stderr)))
 		return "", fmt.Errorf("the program does not compile to WebAssembly:\n  %s", complaint)
 	}
 	if err != nil {

@@ -43,7 +43,7 @@ func commit(memory []byte) bool {
 	return true
 }
 
-func release(region []byte) {
+func release(region, _ []byte) {
 	regions.Lock()
 	defer regions.Unlock()
 	regions.free = append(regions.free, region)
