@@ -46,6 +46,8 @@ type pairProof struct {
 	// budget is the one at which it last stopped, with that outcome.
 	budget  int64
 	outcome pairwise.Outcome
+	// busy is set while a group advances it. Others see that if its turn ends meanwhile.
+	busy bool
 	// weaker, unless nil, is the same proof for fewer rounds. If that must fail, so must this.
 	weaker *pairProof
 }
@@ -142,11 +144,13 @@ func (x *exhaustive) pairBudget(states int64) int64 {
 	return max(firstPairBudget, states/statesPerPairUnit, min(states*unitsPerState, 4*x.leastStates()))
 }
 
-// advance goes on with the proof, unless it has had this budget.
+// advance goes on with the proof, unless it has had this budget or another group is at work on it.
 func (proof *pairProof) advance(ctx context.Context, g *group, budget int64) {
-	if proof.prover == nil || proof.budget >= budget {
+	if proof.prover == nil || proof.budget >= budget || proof.busy {
 		return
 	}
+	proof.busy = true
+	defer func() { proof.busy = false }()
 	defer g.task.Store(g.task.Load())
 	var begun atomic.Bool
 	prover := proof.prover
@@ -155,7 +159,7 @@ func (proof *pairProof) advance(ctx context.Context, g *group, budget int64) {
 		if begun.Swap(true) {
 			return pairwise.Outcome{}, pairwise.ErrUnprovable
 		}
-		meter := limits.NewMeter(ctx, g.maxMemory)
+		meter := limits.NewMeter(g.turn.Pausing(ctx), g.maxMemory)
 		g.task.Store(&task{"proving by pairs of nodes for " + boundInWords(proof.sys.Settings().Rounds), meter})
 		return prover.Prove(meter, g.workers, budget), nil
 	})
@@ -200,8 +204,7 @@ func (proof *pairProof) proves(ctx context.Context, g *group, goal properties.Pr
 			return false
 		}
 	}
-	// A turn ends only between budgets, since other groups share the proof.
-	if g.turn.Pausing(ctx).Err() == nil {
+	if ctx.Err() == nil {
 		proof.advance(ctx, g, budget)
 	}
 	return proof.budget <= budget && slices.Contains(properties.Names(proof.outcome.Proved), goal.Name)
