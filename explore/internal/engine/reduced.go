@@ -10,6 +10,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore/internal/space"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // Preserved is what [Engine.Reduced] can judge in a system. This is the one place where
@@ -72,6 +73,9 @@ func (e *Engine) reduced(q Query, inspect func(*search.Search, *space.Space)) Ou
 	}
 	r := &reducedSearch{engine: e, query: q}
 	visible := reduce.Visible{Phases: read.Phases, Locals: read.Locals, Inboxes: read.Inboxes}
+	if !read.Entries { // the judge then makes up for what absorbing does to phases
+		visible.Phases, read.Phases = model.Set{}, model.SetOf(e.sys.Nodes()...)
+	}
 	r.reduction = reduce.New(e.catalog, reduce.Options{Visible: visible, Allowance: q.Allowance, Omit: e.omit}, e.meter)
 	if err := limits.Attempt(func() { r.space = space.New(e.catalog, r.reduction, e.meter) }); err != nil {
 		return Outcome{Stopped: err}

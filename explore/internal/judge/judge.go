@@ -15,6 +15,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore/internal/store"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // An ID is a word of a state, or the number of one.
@@ -148,6 +149,37 @@ func (j *Judge) state(number ID, state []ID, c space.Census) {
 		j.hitAll(g.observed, number, false)
 	}
 	j.rules(j.invariants, &situation{after: state}, number)
+	if !g.assumed.Entries && c.Inside() > 0 && len(j.invariants) > 0 && len(j.met) == 0 {
+		j.beforeEntries(state)
+	}
+}
+
+// beforeEntries is for a reduction, which may have let a node in sooner than it has to.
+// The state then also stands for those in which some of its insiders still wait. If an
+// invariant fails in one of them, only a search that keeps all phases can decide it.
+func (j *Judge) beforeEntries(state []ID) {
+	const mostInside = 6
+	g := j.goals
+	variants := append(make([]model.Set, 0, 4), model.Set{})
+	for index, t := range g.sp.Nodes {
+		if g.sp.Detail(state[index]).Phase != model.Critical || g.assumed.Locals.Has(t.Node) {
+			continue
+		}
+		for _, waiting := range variants {
+			waiting.Add(t.Node)
+			variants = append(variants, waiting)
+		}
+		if len(variants) > 1<<mostInside {
+			g.note(j.invariants[0].rule.Name, Reading{Entries: true})
+		}
+	}
+	for _, waiting := range variants[1:] {
+		for i := range j.invariants {
+			if m := &j.invariants[i]; m.verdict(&situation{after: state, stillWaiting: waiting}) != kept {
+				g.note(m.rule.Name, Reading{Entries: true})
+			}
+		}
+	}
 }
 
 // A rule that panics counts as broken. Recording its trace then shows the panic.
@@ -170,7 +202,7 @@ func (j *Judge) Step(from ID, before, after []ID, e *catalog.Effect) bool {
 	if e.Flags&catalog.Instant != 0 {
 		j.instant(from, after, e)
 	}
-	s := situation{before, after, e.Input}
+	s := situation{before: before, after: after, input: e.Input}
 	j.rules(j.scenarios, &s, from)
 	if j.observing != nil {
 		j.observing.step(&s, e)

@@ -54,6 +54,8 @@ const (
 type situation struct {
 	before, after []ID
 	input         ID
+	// stillWaiting are nodes that are inside in after, but are to be taken as waiting.
+	stillWaiting model.Set
 }
 
 func (m *memo) answer(q question, s *situation) ID {
@@ -63,6 +65,9 @@ func (m *memo) answer(q question, s *situation) ID {
 	}
 	switch q.about {
 	case phase:
+		if s.stillWaiting.Has(m.goals.sp.Nodes[q.node].Node) {
+			return ID(model.Waiting)
+		}
 		return ID(m.goals.sp.Detail(state[q.node]).Phase)
 	case local:
 		return m.goals.sp.Detail(state[q.node]).Local
@@ -110,13 +115,13 @@ func (m *memo) learn(s situation) subject {
 // run calls the rule, and returns what it read.
 func (m *memo) run(s situation) (verdict subject, read []question) {
 	sp := m.goals.sp
-	judged := system.Observation{System: sp.Sys, After: reader{sp, s.after, false, &read}}
+	judged := system.Observation{System: sp.Sys, After: reader{sp, s.after, false, s.stillWaiting, &read}}
 	if m.rule.Role == system.Scenario {
 		call := sp.Call(sp.Input(s.input))
 		judged.Kind, judged.Shared = call.Kind, call.Shared
 		judged.Node = call.Node
 		judged.Message, judged.Timer = call.Message, call.Timer
-		judged.Before = reader{sp, s.before, true, &read}
+		judged.Before = reader{sp, s.before, true, model.Set{}, &read}
 		read = append(read, question{about: stepTaken})
 	}
 	m.goals.running.Lock()
@@ -152,10 +157,11 @@ func (m *memo) reading(read []question, s situation) (r Reading) {
 
 // A reader is a [system.View] of a state that notes what is read.
 type reader struct {
-	sp     *space.Space
-	state  []ID
-	before bool
-	read   *[]question
+	sp           *space.Space
+	state        []ID
+	before       bool
+	stillWaiting model.Set
+	read         *[]question
 }
 
 func (r reader) look(node model.Node, about subject) (*catalog.NodeTable, *space.Detail) {
@@ -168,6 +174,9 @@ func (r reader) look(node model.Node, about subject) (*catalog.NodeTable, *space
 
 func (r reader) Phase(node model.Node) model.Phase {
 	_, d := r.look(node, phase)
+	if r.stillWaiting.Has(node) {
+		return model.Waiting
+	}
 	return d.Phase
 }
 

@@ -18,6 +18,8 @@ var ErrReadMore = errors.New("a property reads what the search has left out")
 type Reading struct {
 	// Phases, Locals and Inboxes are the nodes of which an invariant reads as much.
 	Phases, Locals, Inboxes model.Set
+	// Entries is whether an invariant can be broken just because a node has yet to enter.
+	Entries bool
 	// FarFromSteps is whether the verdict on a step depends on more than the node that steps.
 	FarFromSteps bool
 }
@@ -25,7 +27,7 @@ type Reading struct {
 // Everything is what a search preserves if it leaves nothing out.
 func Everything(sys *system.System) Reading {
 	all := model.SetOf(sys.Nodes()...)
-	return Reading{all, all, all, true}
+	return Reading{Phases: all, Locals: all, Inboxes: all, Entries: true, FarFromSteps: true}
 }
 
 func (r Reading) with(other Reading) Reading {
@@ -33,6 +35,7 @@ func (r Reading) with(other Reading) Reading {
 		Phases:       r.Phases.Union(other.Phases),
 		Locals:       r.Locals.Union(other.Locals),
 		Inboxes:      r.Inboxes.Union(other.Inboxes),
+		Entries:      r.Entries || other.Entries,
 		FarFromSteps: r.FarFromSteps || other.FarFromSteps,
 	}
 }
