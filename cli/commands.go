@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -71,6 +72,9 @@ func (s *session) dispatch(args []string) (status, error) {
 		s.writeHelp(c)
 		return exitOK, nil
 	}
+	if unknown, ok := errors.AsType[unknownFlagError](err); ok {
+		err = cmp.Or(s.foreignFlag(c, unknown.typed), err)
+	}
 	if err == nil {
 		err = s.checkOperands(c, operands)
 	}
@@ -88,10 +92,10 @@ func (s *session) command(name string) (command, error) {
 		}
 		names = append(names, c.name)
 	}
-	if _, err := s.protocol(name); err == nil && name != "" {
-		return command{}, fmt.Errorf("%s is a protocol, not a command; try: %s", name, s.commandLine("-proto", name))
+	if name == "check" {
+		return command{}, fmt.Errorf("checking needs no command; usage: %s", s.usage(checkCommand()))
 	}
-	return command{}, suggest.Unknown("command", name, names)
+	return command{}, cmp.Or(s.strayWord(checkCommand(), name), suggest.Unknown("command", name, names))
 }
 
 func (s *session) checkOperands(c command, operands []string) error {
@@ -106,5 +110,5 @@ func (s *session) checkOperands(c command, operands []string) error {
 	if _, err := s.command(extra); err == nil && c.name == "" {
 		return fmt.Errorf("the command %s must come before the flags", extra)
 	}
-	return fmt.Errorf("unexpected argument %q; usage: %s", extra, s.usage(c))
+	return cmp.Or(s.strayWord(c, extra), fmt.Errorf("unexpected argument %q; usage: %s", extra, s.usage(c)))
 }

@@ -63,7 +63,7 @@ func reworded(flags *flag.FlagSet, err error) error {
 	if m := unknownFlag.FindStringSubmatch(err.Error()); m != nil {
 		var names []string
 		flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
-		return suggest.Unknown("flag", m[1], names)
+		return unknownFlagError{m[1], names}
 	}
 	if m := badValue.FindStringSubmatch(err.Error()); m != nil && m[2] != "parse error" {
 		return fmt.Errorf("%s: %s", m[1], m[2])

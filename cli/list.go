@@ -15,13 +15,21 @@ import (
 
 func listCommand() command {
 	return command{
-		name: "list", summary: "show each protocol's idea, network, options and rules",
+		name: "list", operands: "[NAME]", summary: "show each protocol's idea, network, options and rules",
 		define: func(s *session, _ *flag.FlagSet) action { return s.list },
 	}
 }
 
-func (s *session) list([]string) (status, error) {
-	for i, p := range s.Protocols {
+func (s *session) list(operands []string) (status, error) {
+	listed := s.Protocols
+	if len(operands) > 0 {
+		p, err := s.protocol(operands[0])
+		if err != nil {
+			return 0, err
+		}
+		listed = []system.Protocol{p}
+	}
+	for i, p := range listed {
 		if i > 0 {
 			s.printf("\n")
 		}

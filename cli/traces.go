@@ -31,6 +31,9 @@ func (s *session) readRun(name string) (trace *counterexamples.Trace, typed trac
 	} else {
 		input, err = os.Open(name)
 	}
+	if _, unknown := s.protocol(name); err != nil && unknown == nil && name != "" {
+		return nil, typed, fmt.Errorf("%w; to choose a protocol, write -proto %s", err, name)
+	}
 	if err != nil {
 		return nil, typed, err
 	}

@@ -34,7 +34,17 @@ func TestBadUsage(t *testing.T) {
 		"quiz lamprot":                      `did you mean "lamport"?`,
 		"quiz lamport voting":               `unexpected argument "voting"`,
 		"quiz -n 3":                         `unknown flag "-n"`,
-		"list all":                          `unexpected argument "all"`,
+		"list lamprot":                      `did you mean "lamport"?`,
+		"check -proto ring":                 "checking needs no command",
+		"-proto ring -nodes 5":              `did you mean "-n"?`,
+		"-proto ring -n5":                   "write -n 5, with a space",
+		"-proto ring n 5":                   "write -n, with a dash",
+		"–proto ring":                       "not a plain one; type -proto",
+		"-proto ring —n 5":                  "not a plain one; type -n",
+		"-proto ring -o a.svg":              "it is only for show, replay,",
+		"quiz -proto lamport":               "usage: dmxcheck quiz [NAME]",
+		"show ring":                         "try: dmxcheck show -proto ring",
+		"step ring":                         "write -proto ring",
 		"replay":                            "FILE is missing",
 		"step -":                            "must be in a file",
 		"step nowhere.json":                 "nowhere.json",
@@ -68,6 +78,13 @@ func TestBadUsage(t *testing.T) {
 		"step -proto ring -json":            `unknown flag "-json"`,
 	} {
 		wantOneLine(t, want, strings.Fields(line)...)
+	}
+}
+
+func TestListShowsOneProtocol(t *testing.T) {
+	_, stdout, _ := run(t, "", "list", "raymond")
+	if !strings.HasPrefix(stdout, "raymond (") || strings.Count(stdout, " network)") != 1 {
+		t.Errorf("want raymond alone, got\n%s", stdout)
 	}
 }
 

@@ -70,6 +70,10 @@ func reworded(syntax *file.Error) error {
 	switch {
 	case strings.Contains(problem, `Operator("=")`):
 		problem = `unexpected "="; compare with ==`
+	case strings.ContainsAny(problem, "“”‘’"):
+		problem = `a curly quotation mark; type a straight one, as in "idle"`
+	case strings.HasPrefix(problem, "unexpected token Identifier"):
+		problem = `an operator is missing; an expression is a condition, such as P1.phase == "critical"`
 	case strings.HasSuffix(problem, " EOF"):
 		return errors.New("the expression ends too soon")
 	}

@@ -3,6 +3,7 @@ package tracing
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -48,6 +49,7 @@ var (
 	comment     = pattern(`#|//`)
 	looseRemark = pattern(`\s(#|//)(\s|$)`)
 	token       = pattern(`[\pL\pN_]+|[^\s,()]`)
+	secondStep  = pattern(`^[^#/]*(?:;|,? and|,? then) +NODE +[a-z<-]`)
 	nodeAlias   = pattern(`\bn(\d+)\b`)
 )
 
@@ -64,6 +66,7 @@ var rewordings = []struct {
 	into  string
 }{
 	{pattern(`^node (\d+)`), "P$1"},
+	{pattern(`^(NODE) *: *`), "$1 "},
 	{pattern(`^([^#/]*? (?:from|by|suspects?|notices?|->|<-) +)node (\d+)`), "${1}P$2"},
 	{pattern(`^(NODE) *(?:-+ *>+|→) *(NODE)\b *:?`), "$2 <- $1 "},
 	{pattern(`^(NODE) *(?:<-+|←) *(NODE) *:`), "$1 <- $2 "},
@@ -74,6 +77,7 @@ var rewordings = []struct {
 	{pattern(`^(NODE) +(?:exits?|releases?|unlocks?)` + theLock + `?` + remark), "$1 exits $2"},
 	{pattern(`^(NODE) +leaves?` + theLock + remark), "$1 exits $2"},
 	{pattern(`^(NODE) +(?:requests?|asks? +for)` + theLock + `?` + remark), "$1 requests $2"},
+	{pattern(`^(NODE) +(?:wants?|asks?|requests?|tries)(?: +to +enter)?` + theLock + `?` + remark), "$1 requests $2"},
 	{pattern(`^(NODE) +requests?,? +\(?exclusive\b\)?`), "$1 requests"},
 	{pattern(`^(NODE) +(?:is +)?(?:cut +off|partitioned|disconnect(?:s|ed)?)` + remark), "$1 is cut off $2"},
 	{pattern(`^(NODE) +(?:heals?|is +(?:healed|reconnected))` + remark), "$1 reconnects $2"},
@@ -88,6 +92,9 @@ var verbs = map[string]model.Kind{
 	"suspect": model.FalseAlarm, "crash": model.Crash, "crashe": model.Crash, "restart": model.Restart,
 	"leave": model.Leave, "join": model.Join, "cancel": model.Cancel, "cut": model.Partition, "reconnect": model.Heal,
 }
+
+// sendingVerbs are as [verbOf] leaves them.
+var sendingVerbs = []string{"send", "broadcast", "multicast", "reply", "replie", "answer", "grant", "vote", "forward"}
 
 func verbOf(word string) string {
 	return strings.TrimSuffix(strings.ReplaceAll(plain(word), " ", ""), "s")
@@ -116,7 +123,7 @@ func parsePhrase(line string) (phrase, error) {
 	verb := verbOf(parts[2])
 	ph.kind, ph.assertion = verbs[verb], assertionIn(ph.words)
 	switch {
-	case verb == "send" || verb == "broadcast":
+	case slices.Contains(sendingVerbs, verb):
 		return ph, fmt.Errorf(`%s is not a step: a node sends within the step that makes it, `+
 			`and "P2 receives REQUEST from P1" delivers the message`, quote(line))
 	case ph.kind == 0 && ph.assertion == nil:

@@ -134,13 +134,23 @@ func (ph phrase) ban(w *system.World) string {
 		}
 	}
 	if _, affordable := sys.Spend(w.Unused(), ph.kind); !affordable {
-		return fmt.Sprintf("the settings allow %v", sys.Settings().Faults)
+		return ph.unaffordable(w)
 	}
 	l := w.Local(ph.node)
 	if ph.kind == model.Request && l.Phase == model.Idle && !sys.MayRequest(ph.node, l) {
-		return fmt.Sprintf("the rounds and requesters leave %v no request to make", ph.node)
+		return fmt.Sprintf("-rounds and -requesters leave %v no request to make", ph.node)
 	}
 	return ""
+}
+
+// unaffordable names the flag that would allow the phrase's fault.
+func (ph phrase) unaffordable(w *system.World) string {
+	reason := fmt.Sprintf("the settings allow %v", w.System().Settings().Faults)
+	if ph.kind == model.Leave && w.Local(ph.node).Phase == model.Critical {
+		return fmt.Sprintf(`%s; to give the lock back, write "%v exits"`, reason, ph.node)
+	}
+	i := slices.IndexFunc(system.AllFaults, func(f system.Fault) bool { return f.Kind == ph.kind })
+	return fmt.Sprintf("%s; see -%s", reason, system.AllFaults[i].Flag)
 }
 
 func (ph phrase) says(word string) bool {
@@ -151,6 +161,8 @@ func (ph phrase) says(word string) bool {
 func (ph phrase) obstacle(w *system.World, prompts bool) string {
 	sys, phase := w.System(), w.Local(ph.node).Phase
 	switch {
+	case ph.saved == nil && secondStep().MatchString(ph.written):
+		return "each step needs a line of its own"
 	case phase == model.Down && ph.kind != model.Join && ph.kind != model.Restart,
 		ph.kind == model.Request && phase != model.Idle, ph.kind == model.Exit && phase != model.Critical,
 		ph.kind == model.Cancel && phase != model.Waiting:
@@ -179,6 +191,8 @@ func (ph phrase) obstacle(w *system.World, prompts bool) string {
 	case deliverable < len(channel):
 		return fmt.Sprintf("on a %v network, %s is the next from %v to %v",
 			sys.Settings().Network, printable.Line(channel[0].Text()), ph.peer, ph.node)
+	case ph.saved == nil:
+		return fmt.Sprintf("no message from %v to %v reads like that", ph.peer, ph.node)
 	}
 	return ""
 }

@@ -31,7 +31,11 @@ func (c *compiler) member(n *ast.MemberNode) term {
 }
 
 func (c *compiler) ofNode(owner term, name string) term {
-	f := pick(owner, name, c.nodeFields())
+	fields := c.nodeFields()
+	if fields[name].typ == nil && c.phase.words[name] {
+		reject("%v has no field %q; write %[1]v.phase == %[2]q", owner, name)
+	}
+	f := pick(owner, name, fields)
 	c.needsBound = c.needsBound || f.needsBound
 	c.readsClocks = c.readsClocks || f.isClock
 	c.stateReads++

@@ -4,13 +4,14 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-var nodeName = regexp.MustCompile(`^[PpSs]\d+$`)
+var nodeName = regexp.MustCompile(`^[PpSsNn]\d+$`)
 
 func (c *compiler) name(name string) term {
 	known := []string{"N", "none", "nodes", "messages", "step"}
@@ -26,7 +27,7 @@ func (c *compiler) name(name string) term {
 	}
 	switch {
 	case nodeName.MatchString(name):
-		return c.nodeNamed(name)
+		return c.nodeNamed(strings.Replace(strings.ToUpper(name), "N", "P", 1)) // N1 is P1, as in typed steps
 	case name == "N":
 		return constant(numberType, number(c.sys.Settings().Nodes))
 	case name == "none":
