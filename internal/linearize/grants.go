@@ -165,8 +165,7 @@ func (s search) step(p *progress, i int) *progress {
 	if i == p.due {
 		next.due++
 	} else {
-		place, _ := slices.BinarySearch(p.early, i)
-		next.early = slices.Insert(slices.Clone(p.early), place, i)
+		next.early = withMember(p.early, i)
 	}
 	for len(next.early) > 0 && next.early[0] == next.due {
 		next.early = next.early[1:]

@@ -124,7 +124,7 @@ func (s *Shape) Data(p unsafe.Pointer) (d Datum) {
 		d.Text = s.name
 		d.Keys, d.Items = make([]Datum, len(s.fields)), make([]Datum, len(s.fields))
 		for i, f := range s.fields {
-			d.Keys[i] = Datum{Sort: Text, Text: FieldName(f.name)}
+			d.Keys[i] = Datum{Sort: Text, Text: fieldName(f.name)}
 			d.Items[i] = f.shape.Data(unsafe.Add(p, f.offset))
 		}
 	}

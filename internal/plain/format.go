@@ -21,19 +21,41 @@ type Field struct {
 // named "value".
 func (s *Shape) Fields(p unsafe.Pointer) []Field {
 	s, p = s.concrete(p)
-	if s.kind != reflect.Struct || s.isStringer() && !s.hasExportedField() {
+	if !s.showsFields() {
 		return []Field{{"value", s.Format(p), s.at(p).IsZero()}}
 	}
 	fields := make([]Field, len(s.fields))
 	for i, f := range s.fields {
 		at := unsafe.Add(p, f.offset)
-		fields[i] = Field{FieldName(f.name), f.shape.Format(at), f.shape.at(at).IsZero()}
+		fields[i] = Field{fieldName(f.name), f.shape.Format(at), f.shape.at(at).IsZero()}
 	}
 	return fields
 }
 
-// FieldName is how reports spell a Go field: TS is ts, and VotedFor is votedFor.
-func FieldName(goName string) string {
+// Variables is [Shape.Fields], but a field that is itself a struct, with no String method,
+// gives one for each of its own. They are named as an expression would have them: voter.queue.
+func (s *Shape) Variables(p unsafe.Pointer) (variables []Field) {
+	fields := s.Fields(p)
+	s, p = s.concrete(p)
+	if !s.showsFields() {
+		return fields
+	}
+	for i, f := range s.fields {
+		at := unsafe.Add(p, f.offset)
+		if f.shape.kind != reflect.Struct || len(f.shape.fields) == 0 || f.shape.isStringer() {
+			variables = append(variables, fields[i])
+			continue
+		}
+		for _, inner := range f.shape.Variables(at) {
+			inner.Name = fields[i].Name + "." + inner.Name
+			variables = append(variables, inner)
+		}
+	}
+	return variables
+}
+
+// fieldName is how reports spell a Go field: TS is ts, and VotedFor is votedFor.
+func fieldName(goName string) string {
 	if goName == strings.ToUpper(goName) {
 		return strings.ToLower(goName)
 	}
@@ -121,6 +143,12 @@ func (s *Shape) concrete(p unsafe.Pointer) (*Shape, unsafe.Pointer) {
 func (s *Shape) isStringer() bool {
 	_, ok := s.nilPointer.(fmt.Stringer)
 	return ok
+}
+
+// showsFields reports whether a value is printed field by field. A struct with a String
+// method is, if it exports any.
+func (s *Shape) showsFields() bool {
+	return s.kind == reflect.Struct && (!s.isStringer() || s.hasExportedField())
 }
 
 func (s *Shape) hasExportedField() bool {

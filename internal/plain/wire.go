@@ -160,7 +160,7 @@ func (w *wireWriter) reference(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 		w.err = fmt.Errorf("its %v points to a variable of this process, such as a global; send its value", s.typ)
 		return dst
 	}
-	target := wireTarget{s, *(*unsafe.Pointer)(p)}
+	target := wireTarget{s, addressAt(p)}
 	if number, seen := w.numbers[target]; seen {
 		return binary.AppendUvarint(dst, wireFirstShared+number)
 	}
@@ -168,7 +168,7 @@ func (w *wireWriter) reference(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 	if s.kind == reflect.Pointer {
 		dst = w.append(dst, s.elem, target.address)
 	} else {
-		dst = w.entries(dst, s, s.at(p))
+		dst = w.entries(dst, s, p)
 	}
 	// A target gets its number once it is whole, so no bytes can describe a cycle.
 	if w.numbers == nil {
@@ -178,14 +178,11 @@ func (w *wireWriter) reference(dst []byte, s *Shape, p unsafe.Pointer) []byte {
 	return dst
 }
 
-func (w *wireWriter) entries(dst []byte, s *Shape, m reflect.Value) []byte {
-	dst = binary.AppendUvarint(dst, uint64(m.Len()))
-	key, value := s.key.Zero(), s.elem.Zero()
-	for entry := m.MapRange(); entry.Next(); {
-		s.key.at(key).SetIterKey(entry)
-		s.elem.at(value).SetIterValue(entry)
+func (w *wireWriter) entries(dst []byte, s *Shape, p unsafe.Pointer) []byte {
+	dst = binary.AppendUvarint(dst, uint64(s.at(p).Len()))
+	s.eachEntry(p, func(key, value unsafe.Pointer) {
 		dst = w.append(dst, s.key, key)
 		dst = w.append(dst, s.elem, value)
-	}
+	})
 	return dst
 }

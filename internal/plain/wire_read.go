@@ -154,7 +154,7 @@ func (r *wireReader) reference(s *Shape, p unsafe.Pointer, first uint64) {
 		}
 	default:
 		r.target(s, p)
-		r.targets = append(r.targets, wireTarget{s, *(*unsafe.Pointer)(p)})
+		r.targets = append(r.targets, wireTarget{s, addressAt(p)})
 	}
 }
 
@@ -163,7 +163,7 @@ func (r *wireReader) target(s *Shape, p unsafe.Pointer) {
 	if s.kind == reflect.Pointer {
 		if r.reserve(1, s.elem.size) {
 			*(*unsafe.Pointer)(p) = s.elem.Zero()
-			r.read(s.elem, *(*unsafe.Pointer)(p))
+			r.read(s.elem, addressAt(p))
 		}
 		return
 	}

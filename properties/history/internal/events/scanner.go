@@ -31,22 +31,11 @@ func (s *scanner) sees(prefix string) bool {
 
 // items appends the members of the collection that starts here.
 func (s *scanner) items(items []Value) ([]Value, error) {
-	closer := closers[s.text[s.at]]
-	s.at++
-	for {
-		if err := s.skipBlanks(1); err != nil {
-			return nil, err
-		}
-		if s.at < len(s.text) && s.text[s.at] == closer {
-			s.at++
-			return items, nil
-		}
-		text, err := s.value(1)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, Value{text, s.syntax})
+	err := s.collection(0, func(text []byte) { items = append(items, Value{text, s.syntax}) })
+	if err != nil {
+		return nil, err
 	}
+	return items, nil
 }
 
 // skipBlanks skips white space, commas, comments and values discarded by #_.
@@ -114,7 +103,10 @@ func (s *scanner) value(depth int) ([]byte, error) {
 	return s.text[start:s.at], err
 }
 
-func (s *scanner) skipCollection(depth int) error {
+func (s *scanner) skipCollection(depth int) error { return s.collection(depth, func([]byte) {}) }
+
+// collection visits the members of the one that starts here.
+func (s *scanner) collection(depth int, visit func(text []byte)) error {
 	closer := closers[s.text[s.at]]
 	s.at++
 	for {
@@ -125,9 +117,11 @@ func (s *scanner) skipCollection(depth int) error {
 			s.at++
 			return nil
 		}
-		if _, err := s.value(depth + 1); err != nil {
+		text, err := s.value(depth + 1)
+		if err != nil {
 			return err
 		}
+		visit(text)
 	}
 }
 
