@@ -64,6 +64,9 @@ func NewFinder(sp *space.Space, meter *limits.Meter) *Finder {
 	return &Finder{sp: sp, meter: meter, records: make([]dutyRecord, 1), numbers: map[dutyRecord]duty{}}
 }
 
+// BytesPerState is about what a Finder needs.
+const BytesPerState = 5
+
 // unknown marks an effect whose duty has not been worked out.
 const unknown = ^duty(0)
 

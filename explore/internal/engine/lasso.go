@@ -129,12 +129,20 @@ type witness struct {
 	states [][]id
 }
 
+// largeClass is a size from which the memory for a class's components is worth sparing.
+const largeClass = 1 << 22
+
 // cycleInSomeClass keeps no edges, and only one class of states for each worker.
 func (e *Engine) cycleInSomeClass(plan search.Plan) (Outcome, *witness) {
 	finders := make([]*cycles.Finder, max(plan.Workers, 1))
 	expanders := make([]*space.Expander, len(finders))
-	for i := range finders {
-		finders[i] = cycles.NewFinder(e.full, e.meter)
+	renew := func(finders []*cycles.Finder) {
+		for i := range finders {
+			finders[i] = cycles.NewFinder(e.full, e.meter)
+		}
+	}
+	renew(finders)
+	for i := range expanders {
 		expanders[i] = e.full.NewExpander(plan.Goals.NewJudge())
 		expanders[i].ShowAll = plan.Goals.NeedEveryStep()
 	}
@@ -142,7 +150,15 @@ func (e *Engine) cycleInSomeClass(plan search.Plan) (Outcome, *witness) {
 	o := conduct(plan, func(s *search.Search, _ map[string]*Finding) {
 		how := e.frugalSweep()
 		how.Inspect = func(class *store.Set, first, workers int) {
-			workers = min(workers, 1+int(class.End())/e.Thresholds.Share)
+			size := int64(class.End())
+			workers = min(workers, 1+int(size)/e.Thresholds.Share)
+			if size > largeClass {
+				class.ForgetSleeps()
+				for workers > 1 && e.meter.Check(cycles.BytesPerState*size*int64(workers)) != nil {
+					workers--
+				}
+				defer renew(finders[first : first+workers])
+			}
 			s.InParallel(workers, e.full.Waiters(), func(worker, node int) {
 				finder := finders[first+worker]
 				starving := finder.Starving(cycles.Recomputed(class, expanders[first+worker]), node)

@@ -83,6 +83,15 @@ func (s *Set) Reset(expected int) {
 	s.resize(1 << bits.Len(uint(max(expected+expected/2, 2*BatchSize))))
 }
 
+// ForgetSleeps gives back the memory of the sleep sets, which a complete search no longer
+// needs. The set must be reset before it is added to again.
+func (s *Set) ForgetSleeps() {
+	if s.sleeps != nil {
+		s.sleeps.Free()
+		s.sleeps = offheap.New[uint32](s.meter.Reservation())
+	}
+}
+
 // End is the first number that has not been handed out.
 func (s *Set) End() ID { return ID(s.end.Load()) }
 
