@@ -6,6 +6,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nolintlint
@@ -13,6 +14,10 @@ linters:
     - unconvert
     - unparam
     - usetesting
+  settings:
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
     presets:
       - std-error-handling

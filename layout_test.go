@@ -10,7 +10,7 @@ import (
 const module = "github.com/dmxcheck/dmxcheck"
 
 // Imports point up this list, never down.
-// The folder internal has the machinery that several layers share, and builds on model alone,
+// The folder internal has the code that several layers share, and builds on model alone,
 // but for internal/tracing, which makes the traces of counterexamples.
 var layers = []string{
 	"model", "internal", "protocols", "properties", "counterexamples", "lock", "explore",

@@ -37,7 +37,8 @@ func compare(d dmxcheck, peers []string, runs int, names []string) error {
 	if len(names) == 0 {
 		names = usual
 	}
-	fmt.Println("| configuration | states | peer | `-reduce=false` | default | all four properties |\n|---|--:|--:|--:|--:|--:|")
+	fmt.Println("| configuration | states | peer | `-reduce=false` | default | all four properties |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	for _, name := range names {
 		var c configuration
 		_, err := fmt.Sscan(strings.ReplaceAll(name, "/", " "), &c.protocol, &c.nodes, &c.rounds, &c.requesters)
@@ -48,17 +49,20 @@ func compare(d dmxcheck, peers []string, runs int, names []string) error {
 		if err != nil {
 			return err
 		}
-		full, fast, four := median(all[unreduced]), median(all[reduced]), median(all[allFour])
+		full, fast := median(all[unreduced]), median(all[reduced])
+		four := median(all[allFour])
 		for _, peer := range peers {
 			p := median(all[peer])
 			if p.states != full.states || !full.holds || !fast.holds || !four.finished {
-				return fmt.Errorf("%s: %s has %d states; dmxcheck has %+v, and reduced %+v", name, peer, p.states, full, fast)
+				return fmt.Errorf("%s: %s has %d states; dmxcheck has %+v, and reduced %+v",
+					name, peer, p.states, full, fast)
 			}
 			versus := func(m measure) string {
 				return fmt.Sprintf("**%.1f×**, %.2f s, %.0f MB", p.seconds/m.seconds, m.seconds, m.megabytes)
 			}
 			fmt.Printf("| `%s` | %s | %s %.1f s, %.0f MB | %s | %s | %.2f s |\n",
-				c.flags(), humanize.Comma(p.states), peer, p.seconds, p.megabytes, versus(full), versus(fast), four.seconds)
+				c.flags(), humanize.Comma(p.states), peer, p.seconds, p.megabytes,
+				versus(full), versus(fast), four.seconds)
 		}
 	}
 	return nil

@@ -24,7 +24,8 @@ type dmxcheck struct{ binary, scratch string }
 // run times the whole process. GNU time reports its memory, as it does the peers'.
 func (d dmxcheck) run(flags string) (m measure, err error) {
 	usage := filepath.Join(d.scratch, "usage")
-	args := append([]string{"-q", "-f", "%M", "-o", usage, d.binary, "-json", "-out", d.scratch}, strings.Fields(flags)...)
+	args := []string{"-q", "-f", "%M", "-o", usage, d.binary, "-json", "-out", d.scratch}
+	args = append(args, strings.Fields(flags)...)
 	command := exec.Command("time", args...)
 	command.Stderr = os.Stderr
 	start := time.Now()
@@ -54,14 +55,16 @@ func (d dmxcheck) run(flags string) (m measure, err error) {
 }
 
 func runPeer(peer string, c configuration) (m measure, err error) {
-	command := exec.Command("bench/peers/run", peer, c.protocol, fmt.Sprint(c.nodes), fmt.Sprint(c.rounds), fmt.Sprint(c.requesters))
+	command := exec.Command("bench/peers/run", peer, c.protocol,
+		fmt.Sprint(c.nodes), fmt.Sprint(c.rounds), fmt.Sprint(c.requesters))
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if err != nil {
 		return m, fmt.Errorf("%s on %s: %w", peer, c.flags(), err)
 	}
 	var unused float64
-	_, err = fmt.Sscanf(string(output), "peer="+peer+" states=%d transitions=%g build_s=%g run_s=%g peak_mb=%g", &m.states, &unused, &unused, &m.seconds, &m.megabytes)
+	_, err = fmt.Sscanf(string(output), "peer="+peer+" states=%d transitions=%g build_s=%g run_s=%g peak_mb=%g",
+		&m.states, &unused, &unused, &m.seconds, &m.megabytes)
 	return m, err
 }
 
@@ -76,6 +79,7 @@ func median(runs []measure) measure {
 		return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 	}
 	m := runs[0]
-	m.seconds, m.megabytes = middle(func(m measure) float64 { return m.seconds }), middle(func(m measure) float64 { return m.megabytes })
+	m.seconds = middle(func(m measure) float64 { return m.seconds })
+	m.megabytes = middle(func(m measure) float64 { return m.megabytes })
 	return m
 }

@@ -59,7 +59,9 @@ func runPage(t *testing.T, page string) {
 			}
 		}
 		rest := lines[at+typed:]
-		shown := slices.IndexFunc(rest, func(line string) bool { return strings.HasPrefix(line, "$ ") || line == "```" })
+		shown := slices.IndexFunc(rest, func(line string) bool {
+			return strings.HasPrefix(line, "$ ") || line == "```"
+		})
 		if shown < 0 {
 			t.Fatalf("%s:%d: the block is not closed", page, at+1)
 		}
@@ -72,7 +74,8 @@ func runPage(t *testing.T, page string) {
 			rewritten = append(rewritten, got...)
 		default:
 			rewritten = append(rewritten, rest[:shown]...)
-			t.Errorf("%s:%d: %s\nprints:\n%s\n\nbut the page has:\n%s\n\nDMXCHECK_UPDATE=1 rewrites output that skips no lines.",
+			t.Errorf("%s:%d: %s\nprints:\n%s\n\nbut the page has:\n%s\n\n"+
+				"DMXCHECK_UPDATE=1 rewrites output that skips no lines.",
 				page, at+1, lines[at], strings.Join(got, "\n"), strings.Join(want, "\n"))
 		}
 		at += typed + shown
@@ -91,7 +94,8 @@ func parseCommand(lines []string) (script *syntax.File, typed int, err error) {
 	}
 	for typed = 1; typed <= len(lines) && lines[typed-1] != "```"; typed++ {
 		text := strings.Join(lines[:typed], "\n")[len("$ "):]
-		if script, err = syntax.NewParser().Parse(strings.NewReader(text+"\n"), ""); err == nil && !strings.HasSuffix(text, `\`) {
+		script, err = syntax.NewParser().Parse(strings.NewReader(text+"\n"), "")
+		if err == nil && !strings.HasSuffix(text, `\`) {
 			return script, typed, nil
 		}
 	}

@@ -17,8 +17,10 @@ func run(t *testing.T, stdin string, args ...string) (status int, stdout, stderr
 func wantOneLine(t *testing.T, want string, args ...string) {
 	t.Helper()
 	status, stdout, stderr := run(t, "", args...)
-	if status != 2 || stdout != "" || strings.Count(stderr, "\n") != 1 || strings.Contains(stderr, "\x1b") || !strings.Contains(stderr, want) {
-		t.Errorf("%q: exit %d, output %q, error %q; want exit 2 and one line with %q", args, status, stdout, stderr, want)
+	onePlainLine := strings.Count(stderr, "\n") == 1 && !strings.Contains(stderr, "\x1b")
+	if status != 2 || stdout != "" || !onePlainLine || !strings.Contains(stderr, want) {
+		t.Errorf("%q: exit %d, output %q, error %q; want exit 2 and one line with %q",
+			args, status, stdout, stderr, want)
 	}
 }
 
@@ -109,7 +111,8 @@ func TestEveryFlagRefusesNonsense(t *testing.T) {
 func TestStepReadsScriptsAsEditorsSaveThem(t *testing.T) {
 	args := []string{"step", "-proto", "ring"}
 	_, want, _ := run(t, "1\nP2 requests\n", args...)
-	for _, script := range []string{"\ufeff1\r\n\r\nP2 requests", "\xff\xfe" + strings.Join(strings.Split("1\nP2 requests\n", ""), "\x00") + "\x00"} {
+	utf16 := "\xff\xfe" + strings.Join(strings.Split("1\nP2 requests\n", ""), "\x00") + "\x00"
+	for _, script := range []string{"\ufeff1\r\n\r\nP2 requests", utf16} {
 		if status, got, stderr := run(t, script, args...); status != 0 || got != want {
 			t.Errorf("%q: exit %d, error %q, output\n%s\nwant\n%s", script, status, stderr, got, want)
 		}
@@ -119,10 +122,13 @@ func TestStepReadsScriptsAsEditorsSaveThem(t *testing.T) {
 func TestStepRefusesNonsense(t *testing.T) {
 	for script, want := range map[string]string{
 		"undo": "no step to undo", "1\nundo 2": "from 1 to 1", "0": "no step 0", "stat": `did you mean "state"?`,
-		"save here": "takes nothing after it", "P1 exits": "P1 is idle", strings.Repeat("1", 1<<17): "longer than the limit",
+		"save here": "takes nothing after it", "P1 exits": "P1 is idle",
+		strings.Repeat("1", 1<<17): "longer than the limit",
 	} {
 		var stderr strings.Builder
-		if status := app.Run(t.Context(), []string{"step", "-proto", "ring"}, strings.NewReader(script), io.Discard, &stderr); status != 2 || !strings.Contains(stderr.String(), want) {
+		args := []string{"step", "-proto", "ring"}
+		status := app.Run(t.Context(), args, strings.NewReader(script), io.Discard, &stderr)
+		if status != 2 || !strings.Contains(stderr.String(), want) {
 			t.Errorf("%.20q: exit %d, error %.200q, want %q", script, status, &stderr, want)
 		}
 	}

@@ -29,11 +29,13 @@ func replace(path string, data []byte) error {
 	mode := os.FileMode(0o666)
 	if err == nil {
 		mode = old.Mode().Perm()
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return err
 		}
 	}
-	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	name := filepath.Join(filepath.Dir(path), "."+rand.Text())
+	draft, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
