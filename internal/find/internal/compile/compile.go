@@ -117,6 +117,8 @@ type term struct {
 	// as, of a term that is written out, reads it for comparison with another:
 	// next to a node, "P1" and 1 are P1.
 	as func(other term) term
+	// readField, if a record has it, reads one field without the cost of making them all.
+	readField map[string]func(*env) datum
 }
 
 func (t term) String() string { return t.source.String() }

@@ -27,6 +27,10 @@ func (c *compiler) member(n *ast.MemberNode) term {
 		reject("%v is %v, so there is no %v", owner, owner.typ, n)
 	}
 	t := pick(owner, name.Value, owner.fields)
+	if readField := owner.readField[name.Value]; readField != nil {
+		read := c.remember(1, func(e *env, _ int) datum { return readField(e) })
+		return part(t, func(e *env) datum { return read(e, 0) })
+	}
 	return part(t, func(e *env) datum { return field(owner.eval(e), name.Value) })
 }
 

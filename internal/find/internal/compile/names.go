@@ -60,29 +60,38 @@ func with(record datum, name string, value datum) datum {
 
 func (c *compiler) step() term {
 	c.readsStep = true
-	t := record(map[string]*typ{
-		"kind": c.stepKind, "node": nodeType, "from": nodeType, "msg": c.message, "timer": c.timer,
-		"entered": boolType, "steppedDown": boolType, "gaveUp": boolType, "armed": listOf(c.timer, true),
+	types, reads := map[string]*typ{}, map[string]func(*env) datum{}
+	var names []string
+	add := func(name string, t *typ, read func(*env) datum) {
+		types[name], reads[name] = t, read
+		names = append(names, name)
+	}
+	add("kind", c.stepKind, func(e *env) datum { return text(e.Kind.String()) })
+	add("node", nodeType, func(e *env) datum { return node(e.Node) })
+	add("from", nodeType, func(e *env) datum { return node(e.Message.From) })
+	add("entered", boolType, func(e *env) datum { return truth(e.Actions.Entered) })
+	add("steppedDown", boolType, func(e *env) datum { return truth(e.Actions.SteppedDown) })
+	add("gaveUp", boolType, func(e *env) datum { return truth(e.Actions.GaveUp) })
+	add("armed", listOf(c.timer, true), func(e *env) datum { return timerNames(e.Actions.Armed) })
+	add("timer", c.timer, func(e *env) datum {
+		if e.Kind != model.Timer {
+			return datum{}
+		}
+		return text(e.Timer)
 	})
-	read := c.remember(1, func(e *env, _ int) datum { return c.stepData(e) })
-	return term{typ: t, eval: func(e *env) datum { return read(e, 0) }}
-}
-
-func (c *compiler) stepData(e *env) datum {
-	step := with(datum{}, "kind", text(e.Kind.String()))
-	step = with(step, "node", node(e.Node))
-	step = with(step, "from", node(e.Message.From))
-	step = with(step, "entered", truth(e.Actions.Entered))
-	step = with(step, "steppedDown", truth(e.Actions.SteppedDown))
-	step = with(step, "gaveUp", truth(e.Actions.GaveUp))
-	step = with(step, "armed", timerNames(e.Actions.Armed))
-	if e.Kind == model.Timer {
-		step = with(step, "timer", text(e.Timer))
-	}
-	if !e.Message.IsNotice() {
-		step = with(step, "msg", c.messageData(e, e.Message))
-	}
-	return step
+	add("msg", c.message, func(e *env) datum {
+		if e.Message.IsNotice() {
+			return datum{}
+		}
+		return c.messageData(e, e.Message)
+	})
+	whole := c.remember(1, func(e *env, _ int) (step datum) {
+		for _, name := range names {
+			step = with(step, name, reads[name](e))
+		}
+		return step
+	})
+	return term{typ: record(types), eval: func(e *env) datum { return whole(e, 0) }, readField: reads}
 }
 
 func timerNames(timers []system.Timer) datum {
@@ -130,6 +139,8 @@ func (c *compiler) messageType() *typ {
 
 func (c *compiler) messageData(e *env, m system.Message) datum {
 	d := asRecord(m.Body.Data())
+	const added = 4
+	d.Keys, d.Items = slices.Grow(d.Keys, added), slices.Grow(d.Items, added)
 	d = with(with(d, aside("from", c.body), node(m.From)), aside("to", c.body), node(m.To))
 	if name := aside("kind", c.body); c.message.fields[name] != nil {
 		d = with(d, name, text(kindOf(m, e.System.Renumbers())))
