@@ -23,7 +23,7 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 	case p.IsScenario() && step.Kind == 0:
 		return false, nil
 	case p.IsScenario():
-		return p.judgeStep(before, new(before.Call(step)), after)
+		return p.Rule.Judge(after.Observation(before, new(before.Call(step))))
 	case p.Rule != nil:
 		return p.Rule.Judge(system.Observation{System: after.System(), After: after})
 	case p.Observes.Has(Holders):
@@ -36,13 +36,6 @@ func (p Property) Violated(before *system.World, step system.Step, after *system
 		return Linearize(after) != nil, nil
 	}
 	panic("nothing judges the property " + p.Name)
-}
-
-func (p Property) judgeStep(before system.View, c *system.Call, after *system.World) (bool, error) {
-	return p.Rule.Judge(system.Observation{
-		System: after.System(), Before: before, After: after,
-		Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
-	})
 }
 
 // OutOfBounds reports whether a state breaks one of the [Bounds].

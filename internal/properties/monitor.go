@@ -67,7 +67,7 @@ func (m *Monitor) Violates(p Property) (bool, error) {
 		return o.err == nil && o.Violated(o.memory, m.world.Obliged()), o.err
 	}
 	if p.IsScenario() && m.begun {
-		return p.judgeStep(m.before, &m.before.Call, m.world)
+		return p.Rule.Judge(m.world.Observation(m.before, &m.before.Call))
 	}
 	return p.Violated(nil, system.Step{}, m.world)
 }

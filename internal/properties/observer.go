@@ -87,10 +87,7 @@ func (o *Observer) ObserveStart(w *system.World) (Observation, error) {
 
 // Observe looks at the step that has just led to a world. Its only error is a [*system.Mistake].
 func (o *Observer) Observe(before system.View, c *system.Call, after *system.World) (Observation, error) {
-	met, err := o.evaluate(system.Observation{
-		System: after.System(), Before: before, After: after,
-		Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
-	})
+	met, err := o.evaluate(after.Observation(before, c))
 	return Observation{
 		True: met, Failed: err != nil, Node: c.Node, Requested: c.Kind == model.Request,
 		Entered: c.Local.Phase != model.Critical && after.Inside().Has(c.Node),

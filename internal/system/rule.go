@@ -64,8 +64,9 @@ type Observation struct {
 	Message       Message
 	Timer         string
 	Before, After View
-	// Actions are those of the whole step. [ForAnyEvent] fills them in.
-	Actions Actions
+	// Actions are those of the whole step. [ForAnyEvent] fills them in, unless HasActions is set.
+	Actions    Actions
+	HasActions bool
 }
 
 // Judge reports whether the rule is broken. Its only error is a [*Mistake].

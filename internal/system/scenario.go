@@ -13,6 +13,9 @@ import (
 // A search does not keep what happens inside a step, so the step is run again.
 func ForAnyEvent(test func(Observation) bool) func(Observation) bool {
 	return func(m Observation) bool {
+		if m.HasActions && len(m.Actions.ToSelf) == 0 {
+			return test(m)
+		}
 		st, ok := m.System.idleSteppers.Get().(*Stepper)
 		if !ok {
 			st = m.System.NewStepper()
@@ -37,6 +40,14 @@ func ForAnyEvent(test func(Observation) bool) func(Observation) bool {
 			}
 		}
 		return false
+	}
+}
+
+// Observation is that of the latest step of w, which was the given call.
+func (w *World) Observation(before View, c *Call) Observation {
+	return Observation{
+		System: w.sys, Before: before, After: w, HasActions: w.uneventful,
+		Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
 	}
 }
 

@@ -33,7 +33,9 @@ type World struct {
 	obliged model.Set
 	// entered is the node that entered in the latest step, if any.
 	entered model.Node
-	lastID  int
+	// uneventful is whether the latest step had no [Actions].
+	uneventful bool
+	lastID     int
 }
 
 // An Envelope is a message in flight. IDs count a run's messages from 1, in the

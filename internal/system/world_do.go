@@ -100,6 +100,7 @@ func (w *World) setLocal(node model.Node, l *Local) {
 
 func (w *World) noteTurns(node model.Node, from, to model.Phase, did *Actions) {
 	w.entered = 0
+	w.uneventful = len(did.Armed)+len(did.ToSelf) == 0 && !did.Entered && !did.SteppedDown && !did.GaveUp
 	passed := from
 	switch {
 	case did.Entered:

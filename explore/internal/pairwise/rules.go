@@ -101,7 +101,7 @@ func (b *rulebook) judgeStep(c *system.Call, r *system.Reaction) {
 		after := &peephole{sys: b.sys, node: c.Node, local: r.Local}
 		b.judge(i, system.Observation{
 			System: b.sys, Kind: c.Kind, Shared: c.Shared, Node: c.Node, Message: c.Message, Timer: c.Timer,
-			Before: before, After: after,
+			Before: before, After: after, Actions: r.Actions, HasActions: true,
 		}, before, after)
 	}
 }
