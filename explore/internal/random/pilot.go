@@ -16,6 +16,8 @@ const (
 
 	// defaultWork is the size of a default search, in steps of a small system.
 	defaultWork = 10_000_000
+	// zoneBytesPerStep is the size of a zone that costs as much to make as an untimed step.
+	zoneBytesPerStep = 300
 )
 
 // Pilot must come before the first wave. On one goroutine, it makes a few runs
@@ -36,7 +38,6 @@ func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
 	// Runs that are cut off say little of what a request needs.
 	requests := r.measure(ctx)
 	s.perRequest = min(int(r.Steps/max(requests, 1))+1, 16*len(s.sys.Nodes()))
-	r.zoneBytes = 0
 	r.measure(ctx)
 	s.zoneSize = r.zoneBytes / max(r.Steps, 1)
 	s.perRun = int(r.Steps/max(r.Runs, 1)) + 1
@@ -46,9 +47,13 @@ func (s *Search) Pilot(ctx context.Context, verified int64) (mistake *Finding) {
 	return nil
 }
 
+// work counts the steps so far, and more for those that made large zones.
+func (r *runner) work() int64 { return max(r.Steps, r.zoneBytes/zoneBytesPerStep) }
+
 // measure counts a few runs afresh, and returns how many requests they made.
 func (r *runner) measure(ctx context.Context) (requests int64) {
-	for r.Counts = (Counts{}); r.Runs < pilotRuns && r.Steps < pilotSteps && r.mistakes == nil && ctx.Err() == nil; {
+	r.Counts, r.zoneBytes = Counts{}, 0
+	for r.Runs < pilotRuns && r.work() < pilotSteps && r.mistakes == nil && ctx.Err() == nil {
 		r.play(ctx, 0, ^r.Runs, nil)
 		for _, step := range r.steps {
 			if step.Kind == model.Request {
@@ -68,7 +73,7 @@ func (s *Search) DefaultRuns() int64 {
 	if s.sys.Protocol().MayHoldMaps() {
 		runs /= int64(4 + nodes/6) // each step copies them, and they tend to have an entry a node
 	}
-	runs /= 1 + s.zoneSize/300 // each step of a timed system makes a new zone
+	runs /= 1 + s.zoneSize/zoneBytesPerStep // each step of a timed system makes a new zone
 	// Two significant digits are easier to read and to type.
 	unit := int64(1)
 	for runs/unit >= 100 {
