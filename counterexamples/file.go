@@ -17,10 +17,14 @@ const MaxSteps = tracefile.MaxSteps
 
 // WriteJSON writes the trace's file: a line for each field, node and step.
 func (t *Trace) WriteJSON(w io.Writer) error {
+	if len(t.Steps) > MaxSteps {
+		return tracefile.ErrTooLong
+	}
+	// The steps are most of a file, so they are encoded only once, straight into it.
+	head := *t
+	head.Steps = []Step{}
 	var compact, file bytes.Buffer
-	encoder := json.NewEncoder(&compact)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(t); err != nil {
+	if err := encode(&compact, &head); err != nil {
 		return err
 	}
 	// What was just encoded decodes without fail.
@@ -32,26 +36,50 @@ func (t *Trace) WriteJSON(w io.Writer) error {
 		name, _ := fields.Token()
 		_ = fields.Decode(&value)
 		fmt.Fprintf(&file, "%s\n  %q: ", separator, name)
-		if json.Unmarshal(value, &items) != nil || len(items) == 0 {
+		var err error
+		switch {
+		case name == "steps" && len(t.Steps) > 0:
+			err = encodeLines(&file, t.Steps)
+		case json.Unmarshal(value, &items) == nil && len(items) > 0:
+			err = encodeLines(&file, items)
+		default:
 			file.Write(value)
-			continue
 		}
-		before := "["
-		for _, item := range items {
-			fmt.Fprintf(&file, "%s\n    %s", before, item)
-			before = ","
+		if err != nil {
+			return err
 		}
-		file.WriteString("\n  ]")
 	}
 	file.WriteString("\n}\n")
-	switch {
-	case len(t.Steps) > MaxSteps:
-		return tracefile.ErrTooLong
-	case file.Len() > tracefile.MaxBytes:
+	if file.Len() > tracefile.MaxBytes {
 		return tracefile.ErrTooLarge
 	}
 	_, err := file.WriteTo(w)
 	return err
+}
+
+// encodeLines writes a list with a line for each item.
+func encodeLines[T any](file *bytes.Buffer, items []T) error {
+	before := "["
+	for i := range items {
+		file.WriteString(before + "\n    ")
+		if err := encode(file, &items[i]); err != nil {
+			return err
+		}
+		before = ","
+	}
+	file.WriteString("\n  ]")
+	return nil
+}
+
+// encode writes JSON that people can read: "P1 <- P2" stays as it is.
+func encode(file *bytes.Buffer, value any) error {
+	encoder := json.NewEncoder(file)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	file.Truncate(file.Len() - len("\n"))
+	return nil
 }
 
 // Load reads a saved trace; see [Parse].

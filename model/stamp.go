@@ -80,5 +80,5 @@ func (t Ticket) String() string {
 	if t.IsZero() {
 		return "none"
 	}
-	return fmt.Sprintf("(%v,%v)", t.TS, t.Node)
+	return "(" + t.TS.String() + "," + t.Node.String() + ")"
 }

@@ -10,6 +10,9 @@ import (
 // Line spells out, as Go would in a string, whatever in text could break a line,
 // move a terminal's cursor or reorder what it shows. It leaves its own results alone.
 func Line(text string) string {
+	if isPrintableASCII(text) {
+		return text
+	}
 	text = strings.ToValidUTF8(text, string(unicode.ReplacementChar))
 	if !strings.ContainsFunc(text, hidden) {
 		return text
@@ -23,6 +26,16 @@ func Line(text string) string {
 		}
 	}
 	return line.String()
+}
+
+// isPrintableASCII is a quick test that most text passes.
+func isPrintableASCII(text string) bool {
+	for _, b := range []byte(text) {
+		if b < ' ' || b > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func hidden(r rune) bool { return !unicode.IsGraphic(r) }

@@ -5,6 +5,7 @@ import (
 	"html"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -24,7 +25,12 @@ func (p point) plus(x, y float64) point { return point{p.x + x, p.y + y} }
 
 func (p point) String() string { return number(p.x) + " " + number(p.y) }
 
-func number(x float64) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", x), ".0") }
+func number(x float64) string {
+	if whole := int(x); float64(whole) == x {
+		return strconv.Itoa(whole) // most are, and this is several times as fast
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(x, 'f', 1, 64), ".0")
+}
 
 // A pen draws lines; dashes is a stroke-dasharray, or empty.
 type pen struct {

@@ -96,10 +96,10 @@ func (s story) unanswered(node model.Node) map[model.Node]question {
 	}
 	for i := start; i < len(s.Steps); i++ {
 		step := s.Steps[i]
-		if q := open[step.Node]; receives(step) && step.Message == q.ID && !q.arrived {
+		if q := open[step.Node]; step.Message == q.ID && !q.arrived && receives(step) {
 			open[step.Node] = question{q.Message, true, i}
 		}
-		if receives(step) && answers[step.Message] {
+		if answers[step.Message] && receives(step) {
 			delete(open, step.Peer)
 		}
 		for _, m := range step.Sends {
