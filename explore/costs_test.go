@@ -5,6 +5,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
@@ -81,5 +82,33 @@ func TestCostsBeyondTheBudgetArePartial(t *testing.T) {
 		if !c.Partial || c.Stuck {
 			t.Errorf("%+v, want it partial and not stuck", c)
 		}
+	}
+}
+
+// deferential lets in only P2, which first makes P1 give up any request that it has.
+type deferential struct{}
+
+func (deferential) Step(s struct{}, e model.Event[string], out model.Effects[string]) struct{} {
+	switch {
+	case e.Kind == model.Request && out.Self() == 2:
+		out.Send(1, "ASK")
+	case e.Msg == "ASK":
+		if out.Phase() == model.Waiting {
+			out.GiveUp()
+		}
+		out.Send(2, "OK")
+	case e.Msg == "OK":
+		out.Enter()
+	}
+	return s
+}
+
+func TestARequestThatWasGivenUpIsNotOvertaken(t *testing.T) {
+	got, err := explore.Measure(t.Context(), deferential{}, explore.Nodes(2), explore.Properties("mutex"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Overtaken != costFrom(0, 0) {
+		t.Errorf("overtaken %+v, want never", got.Overtaken)
 	}
 }

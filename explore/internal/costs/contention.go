@@ -162,15 +162,17 @@ func (r runs) overtakingOf(victim model.Node, starts []wait) Span {
 	g, _ := unfold(starts, itself, func(w wait, edge func(wait, charge)) bool {
 		left--
 		return left >= 0 && r.steps(w.state, func(step system.Step, to uint32) {
-			node := r.sys.Index(step.Node)
-			switch enters := r.Phase(w.state, node) != model.Critical && r.Phase(to, node) == model.Critical; {
-			case !enters:
-				edge(wait{to, w.earlier}, free)
-			case w.earlier.Has(step.Node):
-				edge(wait{to, w.earlier.Minus(model.SetOf(step.Node))}, free)
-			case step.Node != victim:
-				edge(wait{to, w.earlier}, overtaking)
+			waiting := r.waiting(to)
+			if !waiting.Has(victim) { // it has entered, or given up
+				return
 			}
+			node := r.sys.Index(step.Node)
+			enters := r.Phase(w.state, node) != model.Critical && r.Phase(to, node) == model.Critical
+			cost := free
+			if enters && !w.earlier.Has(step.Node) {
+				cost = overtaking
+			}
+			edge(wait{to, w.earlier.Intersect(waiting)}, cost)
 		})
 	})
 	return g.span(overtaking, func(uint32) bool { return true })
