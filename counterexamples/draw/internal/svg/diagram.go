@@ -67,9 +67,7 @@ func (d *Diagram) body(c *canvas) {
 	for i := range d.Lanes {
 		d.lane(c, i)
 	}
-	for _, step := range d.Steps {
-		d.countdown(c, step)
-	}
+	d.countdowns(c)
 	for _, arrows := range d.Arrows {
 		for _, a := range arrows {
 			c.printf(`<g data-message="%d" data-sent="%d" data-ended="%d">`, a.ID, a.Sent, a.Ended)
@@ -136,6 +134,7 @@ var (
 	}
 	cutPen       = pen{faint, 28, "2 3"}
 	countdownPen = pen{indigo, 1.3, ""}
+	runningPen   = pen{indigo, 1.3, "2 2"}
 )
 
 func spanPen(span timeline.Span) pen {
@@ -146,17 +145,30 @@ func spanPen(span timeline.Span) pen {
 	return p
 }
 
-// countdown draws a bracket from the step that armed a timer to the one in which it fires.
-func (d *Diagram) countdown(c *canvas, step timeline.Row) {
-	if step.Countdown == nil {
-		return
+// countdowns draws a bracket from the step that armed a timer to the one in which it fires,
+// and an open one for a timer that still runs at the end.
+func (d *Diagram) countdowns(c *canvas) {
+	for _, step := range d.Steps {
+		if step.Countdown != nil {
+			start, reach := d.bracket(step.Lane, *step.Countdown)
+			c.printf(`<path d="M%v h%g V%s h%g" fill="none" %v/>`,
+				start, reach, number(d.Y[step.Number]+3), -reach, countdownPen)
+		}
 	}
-	reach := 17.0
-	if d.isOnLeft(step.Lane) {
+	for i, lane := range d.Lanes {
+		for _, countdown := range lane.Running {
+			start, reach := d.bracket(i, countdown)
+			c.printf(`<path d="M%v h%g V%s" fill="none" %v/>`, start, reach, number(d.Y[d.End()]), runningPen)
+		}
+	}
+}
+
+func (d *Diagram) bracket(lane int, countdown timeline.Countdown) (start point, reach float64) {
+	reach = 17 + 5*float64(countdown.Track)
+	if d.isOnLeft(lane) {
 		reach = -reach
 	}
-	c.printf(`<path d="M%v h%g V%s h%g" fill="none" %v/>`, point{d.X[step.Lane], d.Y[step.Countdown.Armed] + 3},
-		reach, number(d.Y[step.Number]+3), -reach, countdownPen)
+	return point{d.X[lane], d.Y[countdown.Armed] + 3}, reach
 }
 
 // ending writes under each lane the node's last phase, and what is in flight to it.

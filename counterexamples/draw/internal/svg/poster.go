@@ -103,6 +103,9 @@ func (d *Diagram) keys() (keys []key) {
 			add(key{name: "a timer runs", pen: countdownPen})
 		}
 	}
+	if slices.ContainsFunc(d.Lanes, func(lane timeline.Lane) bool { return lane.Running != nil }) {
+		add(key{name: "a timer that has not fired", pen: runningPen})
+	}
 	for _, arrows := range d.Arrows {
 		for _, a := range arrows {
 			switch {

@@ -41,6 +41,9 @@ func Of(t *counterexamples.Trace, title string, variables []string) (*Timeline, 
 	for i, effect := range t.Effects() {
 		b.take(t.Steps[i], effect)
 	}
+	for lane := range b.Lanes {
+		b.listRunning(lane)
+	}
 	for _, id := range slices.Sorted(maps.Keys(b.inFlight)) {
 		b.finish(b.inFlight[id], InFlight, b.End())
 	}
@@ -116,10 +119,35 @@ func (b *builder) take(taken counterexamples.Step, effect counterexamples.Effect
 
 func (b *builder) arm(node counterexamples.NodeState, now int) {
 	armed := b.armed[b.trace.Index(node.Node)]
+	maps.DeleteFunc(armed, func(name string, _ Countdown) bool { return !slices.Contains(node.Timers, name) })
 	for _, timer := range node.Armed {
 		delete(armed, timer.Name)
 		if !timer.For.IsZero() {
-			armed[timer.Name] = Countdown{Armed: now, For: timer.For.String()}
+			armed[timer.Name] = Countdown{Armed: now, For: timer.For.String(), Track: freeTrack(armed)}
+		}
+	}
+}
+
+// lastTrack is shared by all further timers, so that they stay beside their lane.
+const lastTrack = 3
+
+func freeTrack(armed map[string]Countdown) int {
+	var taken [lastTrack + 1]bool
+	for _, countdown := range armed {
+		taken[countdown.Track] = true
+	}
+	taken[lastTrack] = false
+	return slices.Index(taken[:], false)
+}
+
+// listRunning leaves out the timers of idle nodes and of the last step, which explain nothing.
+func (b *builder) listRunning(lane int) {
+	if b.Lanes[lane].Last().Phase == model.Idle {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.armed[lane])) {
+		if countdown := b.armed[lane][name]; countdown.Armed < len(b.Steps) {
+			b.Lanes[lane].Running = append(b.Lanes[lane].Running, countdown)
 		}
 	}
 }

@@ -34,6 +34,8 @@ type Lane struct {
 	Variables []string
 	// Spans follow each other without a gap, from 0 to [Timeline.End].
 	Spans []Span
+	// Running are the timers with a duration that have yet to end the node's last wait or hold.
+	Running []Countdown
 }
 
 // Last is the span with which the node ends.
@@ -70,6 +72,8 @@ type Row struct {
 type Countdown struct {
 	Armed int
 	For   string
+	// Track differs among the timers of a node that run at the same time. It counts from 0.
+	Track int
 }
 
 // Note is all that the step did, in one line.
