@@ -42,7 +42,7 @@ type questionFlags struct {
 
 func (s *session) questionFlags(flags *flag.FlagSet) *questionFlags {
 	q := &questionFlags{
-		settingsFlags:   s.settingsFlags(flags, "any number, or as many as a small effort proves"),
+		settingsFlags:   s.settingsFlags(flags, chosenRounds),
 		expressionFlags: newExpressionFlags(flags),
 	}
 	propsFlag(flags, &q.properties, "the `NAMES` of the properties to check, such as mutex or bounded-wait=2 "+

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
@@ -27,7 +29,7 @@ Exit status:
   2  bad usage or input, or a mistake in the protocol's code
   3  a limit or Ctrl-C left a margin unknown`,
 		define: func(s *session, flags *flag.FlagSet) action {
-			m := &margins{session: s, settings: s.settingsFlags(flags, "1")}
+			m := &margins{session: s, settings: s.settingsFlags(flags, chosenRounds)}
 			m.limits, m.out = limitFlags(flags), outFlag(flags)
 			propsFlag(flags, &m.properties, "the `NAMES` of the properties whose margins to find (default: mutex)")
 			flags.BoolVar(&m.json, "json", false, "print one JSON object, and nothing else")
@@ -60,12 +62,13 @@ type marginsJSON struct {
 
 // A marginRow is one margin of one property. Its values are spelt as the flags take them.
 type marginRow struct {
-	Property   string `json:"property"`
-	Of         string `json:"of"`
-	Margin     string `json:"margin"`
-	HoldsUpTo  string `json:"holds_up_to,omitempty"`
-	ViolatedAt string `json:"violated_at,omitempty"`
-	Stopped    string `json:"stopped,omitempty"`
+	Property   string       `json:"property"`
+	Of         string       `json:"of"`
+	Margin     string       `json:"margin"`
+	HoldsUpTo  string       `json:"holds_up_to,omitempty"`
+	Rounds     model.Rounds `json:"rounds,omitempty"`
+	ViolatedAt string       `json:"violated_at,omitempty"`
+	Stopped    string       `json:"stopped,omitempty"`
 	*traceJSON
 
 	trace *counterexamples.Trace
@@ -80,7 +83,7 @@ func rowOf[T time.Duration | model.Drift](property, of string, m explore.Margin[
 	}
 	row := marginRow{Property: property, Of: of, Margin: m.String(), Stopped: m.Stopped, trace: m.Trace}
 	if m.Proved {
-		row.HoldsUpTo = spelt(m.HoldsUpTo)
+		row.HoldsUpTo, row.Rounds = spelt(m.HoldsUpTo), m.Rounds
 	}
 	if m.Trace != nil {
 		row.ViolatedAt = spelt(m.ViolatedAt)
@@ -168,6 +171,7 @@ func (m *margins) writeMargins(assumed *explore.Report, rows []marginRow) {
 	}
 	table.Flush()
 	m.printf("\n")
+	m.writeRounds(rows)
 	m.paragraph("", "Each margin is for the case that the other two stay as above, so they do not add up.")
 	byProperty := prose.Group(rows, func(a, b marginRow) bool { return a.Property == b.Property })
 	for _, rows := range byProperty {
@@ -178,6 +182,26 @@ func (m *margins) writeMargins(assumed *explore.Report, rows []marginRow) {
 			m.printf("\n%s\nAt -%s %s:\n", strings.Repeat("-", prose.PageWidth), r.Of, r.ViolatedAt)
 			m.writeTrace(r.trace, r.Trace)
 		}
+	}
+}
+
+// writeRounds says for how many requests the margins were proved.
+func (m *margins) writeRounds(rows []marginRow) {
+	proved := slices.DeleteFunc(slices.Clone(rows), func(r marginRow) bool { return r.Rounds == nil })
+	groups := prose.Group(proved, func(a, b marginRow) bool { return slices.Equal(a.Rounds, b.Rounds) })
+	for _, alike := range groups {
+		sentence := "Proved for " + alike[0].Rounds.String()
+		if slices.Equal(alike[0].Rounds, model.Rounds{model.Unbounded}) {
+			sentence = "Proved for any number of requests"
+		}
+		if len(groups) > 1 {
+			var names []string
+			for _, r := range alike {
+				names = append(names, fmt.Sprintf("%s under %s", r.Property, r.Of))
+			}
+			sentence += ": " + english.WordSeries(names, "and")
+		}
+		m.paragraph("", sentence+".")
 	}
 }
 

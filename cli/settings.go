@@ -14,6 +14,9 @@ import (
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
+// chosenRounds words the default of -rounds for a command whose search chooses them.
+const chosenRounds = "any number, or as many as a small effort proves"
+
 // settingNames are those of the flags that [session.settingsFlags] declares, in the order of the help.
 var settingNames = slices.Concat(
 	[]string{"proto", "opt", "n", "rounds", "requesters", "net", "prompts"},
@@ -117,7 +120,8 @@ func (f *settingsFlags) resolve() (p system.Protocol, settings model.Settings, e
 		}
 	}
 	if err == nil && !p.About().Timed {
-		err = refuse(f.flags, "on "+p.About().Name+", whose timers have no durations", "delay", "drift", "pause")
+		reason := "on " + p.About().Name + ", whose timers have no durations" + p.TimingHint()
+		err = refuse(f.flags, reason, "delay", "drift", "pause")
 	}
 	if err == nil {
 		settings, err = f.assumptions()

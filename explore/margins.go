@@ -38,9 +38,11 @@ type PropertyMargins struct {
 // A Margin is where a property stops holding as one bound of [model.Timing] grows.
 // If it is both proved and violated, and was not stopped, no value lies between the two.
 type Margin[T time.Duration | model.Drift] struct {
-	// Proved is whether the property holds at any value, and then it does up to HoldsUpTo.
+	// Proved is whether the property holds at any value, and then it does up to
+	// HoldsUpTo, for that many Rounds.
 	Proved    bool
 	HoldsUpTo T
+	Rounds    model.Rounds
 	// Trace, if there is one, violates the property at ViolatedAt.
 	Trace      *counterexamples.Trace
 	ViolatedAt T
@@ -67,7 +69,8 @@ func (m Margin[T]) String() string {
 
 // Margins finds the longest pause, drift and delay under which each property of a
 // timed protocol holds: to the nanosecond, and to one part in a billion. By default it
-// is about mutex and one round. The error is about the options, or is a [*MistakeError].
+// is about mutex, and the rounds are chosen as [Check] chooses them. The error is about
+// the options, or is a [*MistakeError].
 func Margins[S, M any](ctx context.Context, p model.Protocol[S, M], options ...Option) (*MarginReport, error) {
 	return RunMargins(ctx, system.Of(p), options...)
 }
@@ -78,9 +81,6 @@ func RunMargins(ctx context.Context, p system.Protocol, options ...Option) (*Mar
 	if len(plan.Properties) == 0 {
 		plan.Properties = []string{properties.Mutex}
 	}
-	if len(plan.Settings.Rounds) == 0 {
-		plan.Settings.Rounds = model.Rounds{1}
-	}
 	sys, chosen, err := plan.Resolve(p)
 	switch {
 	case err != nil:
@@ -88,13 +88,16 @@ func RunMargins(ctx context.Context, p system.Protocol, options ...Option) (*Mar
 	case plan.random.on:
 		return nil, errors.New("a margin needs a proof, which a random search cannot give")
 	case !sys.About().Timed:
-		return nil, fmt.Errorf("%s has no margins: its timers have no durations", sys.About().Name)
+		return nil, fmt.Errorf("%s has no margins: its timers have no durations%s", sys.About().Name, p.TimingHint())
 	}
 	report := &MarginReport{Assumed: newReport(sys)}
+	if len(plan.Settings.Rounds) == 0 {
+		report.Assumed.Settings.Rounds = nil
+	}
 	for _, property := range chosen {
 		q := marginQuestion{
 			ctx: ctx, protocol: p, options: append(slices.Clip(options), Properties(property.Name)),
-			sys: sys, assumed: report.Assumed, results: map[model.Timing]Result{},
+			assumed: report.Assumed, results: map[searchKey]Result{},
 		}
 		margins, err := q.answer()
 		if err != nil {
@@ -111,14 +114,19 @@ type marginQuestion struct {
 	ctx      context.Context
 	protocol system.Protocol
 	options  []Option
-	sys      *system.System
 	assumed  *Report
 	// results lets the three margins share the search under the timing that was given.
-	results map[model.Timing]Result
+	results map[searchKey]Result
+}
+
+type searchKey struct {
+	timing        model.Timing
+	choosesRounds bool
 }
 
 func (q marginQuestion) search(settings model.Settings) (Result, error) {
-	if result, known := q.results[settings.Timing]; known {
+	key := searchKey{settings.Timing, len(settings.Rounds) == 0}
+	if result, known := q.results[key]; known {
 		return result, nil
 	}
 	report, err := Run(q.ctx, q.protocol, append(slices.Clip(q.options), Settings(settings))...)
@@ -126,7 +134,7 @@ func (q marginQuestion) search(settings model.Settings) (Result, error) {
 		return Result{}, err
 	}
 	result := report.Results[0]
-	q.results[settings.Timing] = result
+	q.results[key] = result
 	if result.Verdict == Holds && report.Empty() && !slices.Contains(q.assumed.Warnings, emptyMargin) {
 		q.assumed.Warnings = append(q.assumed.Warnings, emptyMargin)
 	}
@@ -151,47 +159,81 @@ func (q marginQuestion) answer() (m PropertyMargins, err error) {
 
 var errUnsettled = errors.New("a search was stopped")
 
+// findMargin starts with one round if none are given, because that is cheap and the margin
+// is mostly the same. A single search that chooses its rounds then confirms it.
 func findMargin[T time.Duration | model.Drift](
 	q marginQuestion, least, most T, bound func(*model.Timing) *T,
 ) (Margin[T], error) {
-	search := &marginSearch[T]{marginQuestion: q, bound: bound}
-	given := q.sys.Settings().Timing
-	holds, err := boundary.Find(search, int64(least), int64(*bound(&given)), int64(most))
-	if err != nil && !errors.Is(err, errUnsettled) {
-		return Margin[T]{}, err
+	asked := marginSearch[T]{marginQuestion: q, bound: bound, rounds: q.assumed.Settings.Rounds}
+	if len(asked.rounds) > 0 {
+		return asked.find(least, most)
 	}
-	if T(holds) >= least {
-		search.margin.Proved, search.margin.HoldsUpTo = true, T(holds)
+	oneRound := marginSearch[T]{marginQuestion: q, bound: bound, rounds: model.Rounds{1}}
+	margin, err := oneRound.find(least, most)
+	if err != nil || !margin.Proved || margin.Stopped != "" {
+		return margin, err
 	}
-	return search.margin, nil
+	deeper, err := q.search(asked.settingsAt(int64(margin.HoldsUpTo)))
+	if deeper.Verdict == Violated {
+		return asked.find(least, most)
+	}
+	if deeper.Verdict == Holds {
+		margin.Rounds = deeper.Rounds
+	}
+	return margin, err
 }
 
 // A marginSearch varies one bound of the timing. It is a [boundary.Oracle].
 type marginSearch[T time.Duration | model.Drift] struct {
 	marginQuestion
 	bound  func(*model.Timing) *T
+	rounds model.Rounds // empty if each search chooses them
 	margin Margin[T]
 	// steps are those of the margin's trace.
 	steps []system.Step
 }
 
+func (s *marginSearch[T]) find(least, most T) (Margin[T], error) {
+	given := s.assumed.Settings.Timing
+	holds, err := boundary.Find(s, int64(least), int64(*s.bound(&given)), int64(most))
+	if err != nil && !errors.Is(err, errUnsettled) {
+		return Margin[T]{}, err
+	}
+	if T(holds) >= least {
+		s.margin.Proved, s.margin.HoldsUpTo = true, T(holds)
+	}
+	return s.margin, nil
+}
+
 func (s *marginSearch[T]) settingsAt(value int64) model.Settings {
-	settings := s.sys.Settings()
+	settings := s.assumed.Settings
+	settings.Rounds = s.rounds
 	*s.bound(&settings.Timing) = T(value)
 	return settings
 }
 
+// systemAt allows the rounds that the margin's trace needs.
+func (s *marginSearch[T]) systemAt(value int64) (*system.System, error) {
+	settings := s.settingsAt(value)
+	settings.Rounds = s.margin.Trace.Settings.Rounds
+	return system.New(s.protocol, settings)
+}
+
 func (s *marginSearch[T]) Violated(value int64) (bool, error) {
 	result, err := s.search(s.settingsAt(value))
-	if err != nil || result.Verdict == Holds {
+	if err != nil {
 		return false, err
+	}
+	if result.Verdict == Holds {
+		s.margin.Rounds = result.Rounds
+		return false, nil
 	}
 	if result.Trace == nil {
 		s.margin.Stopped = cmp.Or(result.Stopped, "the search gave no verdict")
 		return false, errUnsettled
 	}
 	s.margin.Trace, s.margin.ViolatedAt = result.Trace, T(value)
-	sys, err := system.New(s.sys.Protocol(), s.settingsAt(value))
+	sys, err := s.systemAt(value)
 	if err != nil {
 		return true, err
 	}
@@ -200,7 +242,7 @@ func (s *marginSearch[T]) Violated(value int64) (bool, error) {
 }
 
 func (s *marginSearch[T]) StillWorks(value int64) bool {
-	sys, err := system.New(s.sys.Protocol(), s.settingsAt(value))
+	sys, err := s.systemAt(value)
 	if err != nil {
 		return false
 	}

@@ -35,7 +35,7 @@ func TestMarginsAreThoseOfTheFormula(t *testing.T) {
 		percent := time.Duration(rapid.IntRange(0, 10).Draw(t, "drift"))
 		given := model.Timing{Delay: seconds("delay", 5), Pause: seconds("pause", 5)}
 		given.Drift = model.Drift(percent) * model.Percent
-		report, err := explore.Margins(t.Context(), lease, explore.Nodes(2), explore.Timing(given))
+		report, err := explore.Margins(t.Context(), lease, explore.Nodes(2), explore.Rounds(1), explore.Timing(given))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -87,5 +87,46 @@ func TestMarginsNeedDurationsAndProofs(t *testing.T) {
 	_, err = explore.Margins(t.Context(), protocols.TimedLease{}, explore.Random())
 	if err == nil || !strings.Contains(err.Error(), "needs a proof") {
 		t.Errorf("a random search: %v", err)
+	}
+}
+
+// impatientLease has a client that gives up at its deadline, and so may take the answer
+// to one request for that to the next.
+type impatientLease struct{}
+
+func (impatientLease) About() model.About {
+	return model.About{Network: model.FIFO, Helpers: 1, Timed: true}
+}
+
+func (impatientLease) Step(taken bool, e model.Event[string], out model.Effects[string]) bool {
+	switch {
+	case e.Kind == model.Request:
+		out.Send(model.Helper(1), "ACQUIRE")
+		out.ArmFor("deadline", 10*time.Second)
+	case e.Msg == "ACQUIRE" && !taken:
+		out.Send(e.From, "OK")
+		out.ArmFor("expiry", 15*time.Second)
+		return true
+	case e.Timer == "expiry":
+		return false
+	case e.Msg == "OK" && out.Phase() == model.Waiting:
+		out.Enter()
+	case e.Timer == "deadline" && out.Phase() == model.Waiting:
+		out.GiveUp()
+	case e.Timer == "deadline" && out.Phase() == model.Critical:
+		out.StepDown()
+	}
+	return taken
+}
+
+func TestMarginsSeeABugThatNeedsASecondRequest(t *testing.T) {
+	for want, rounds := range map[string][]explore.Option{"any": {explore.Rounds(1)}, "under 5s": nil} {
+		report, err := explore.Margins(t.Context(), impatientLease{}, append(rounds, explore.Nodes(2))...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if delay := report.Properties[0].Delay; delay.String() != want {
+			t.Errorf("the margin for delays is %v for %v, want %s", delay, delay.Rounds, want)
+		}
 	}
 }

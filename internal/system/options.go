@@ -195,3 +195,17 @@ func (p Protocol) ChangedOptions() (changed map[string]string) {
 	}
 	return changed
 }
+
+// TimingHint is for the end of a sentence that says that the protocol's timers have no
+// durations. It names an option that gives them some, or is empty.
+func (p Protocol) TimingHint() string {
+	for _, option := range p.Options() {
+		for _, choice := range option.Choices {
+			variant, err := p.WithOption(option.Name, choice)
+			if err == nil && variant.About().Timed {
+				return fmt.Sprintf(" without the option %s=%s", option.Name, choice)
+			}
+		}
+	}
+	return ""
+}
