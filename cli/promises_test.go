@@ -52,3 +52,26 @@ func TestEveryReportStatesTheTiming(t *testing.T) {
 	_, stdout, _ := call(t.Context(), quitterApp, "", "-json -drift 1%")
 	wantParts(t, stdout, `"delay": "inf"`, `"drift": "1%"`, `"pause": "0s"`)
 }
+
+// freeForAll has two permits, and lets everyone in.
+type freeForAll struct{}
+
+func (freeForAll) About() model.About { return model.About{Permits: 2, Promises: []string{"mutex"}} }
+
+func (freeForAll) Step(s struct{}, e model.Event[string], out model.Effects[string]) struct{} {
+	if e.Kind == model.Request {
+		out.Enter()
+	}
+	return s
+}
+
+func TestAPermitForEveryRequesterGetsAWarning(t *testing.T) {
+	t.Chdir(t.TempDir())
+	app := App{Protocols: []system.Protocol{system.Of(freeForAll{})}}
+	for flags, want := range map[string]bool{"-n 2": true, "-n 3 -requesters 1,3": true, "-n 3": false} {
+		_, stdout, _ := call(t.Context(), app, "", flags)
+		if strings.Contains(stdout, "warning: mutex cannot fail here: with 2 permits, that takes 3 nodes") != want {
+			t.Errorf("%s prints:\n%s", flags, stdout)
+		}
+	}
+}

@@ -43,16 +43,16 @@ func (s *session) replayLog(files []string, out string) (status, error) {
 		}
 	}
 	p, err := s.protocol(log.Header.Protocol)
-	if err == nil {
-		p = p.WithoutOptions()
-	}
-	for _, name := range slices.Sorted(maps.Keys(log.Header.Options)) {
-		if err == nil {
-			p, err = p.WithOption(name, log.Header.Options[name])
-		}
-	}
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("this program has no protocol %q; use the replay-log of one that gives it to cli.Main",
+			log.Header.Protocol)
+	}
+	p = p.WithoutOptions()
+	for _, name := range slices.Sorted(maps.Keys(log.Header.Options)) {
+		p, err = p.WithOption(name, log.Header.Options[name])
+		if err != nil {
+			return 0, err
+		}
 	}
 	d, err := diagnose(s.ctx, p, &log, out)
 	if err != nil {

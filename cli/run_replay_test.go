@@ -129,6 +129,7 @@ func TestLogsAreReadAsTheyAreSaved(t *testing.T) {
 			"the log is empty":                       "\n",
 			"line 1: this is not a line":             "hello\n" + log,
 			"does not begin with its start":          headless,
+			"gives it to cli.Main":                   strings.ReplaceAll(log, `"protocol":"`, `"protocol":"my-`),
 			"not of format 1":                        strings.ReplaceAll(log, `"log":1`, `"log":2`),
 			"has another protocol, N or options":     strings.Replace(log, `"nodes":3`, `"nodes":4`, 1),
 			"by the model that message is REQUEST":   strings.ReplaceAll(log, "REQUEST", "DEMAND"),

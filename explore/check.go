@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -76,6 +77,10 @@ func newReport(sys *system.System) *Report {
 		Settings:      sys.Settings(),
 		Warnings:      sys.Warnings(),
 		IgnoresBounds: p.IgnoresBounds(),
+	}
+	if permits := sys.About().Permits; permits > 1 && permits >= len(report.Settings.Requesters) {
+		report.Warnings = append(slices.Clip(report.Warnings), fmt.Sprintf(
+			"mutex cannot fail here: with %d permits, that takes %d nodes that request", permits, permits+1))
 	}
 	for _, bound := range properties.Bounds(p) {
 		report.Bounds = append(report.Bounds, cmp.Or(bound.Says, bound.Name))

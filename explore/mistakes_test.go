@@ -117,6 +117,10 @@ func TestMistakesInAStep(t *testing.T) {
 			func(_ *scratch, out hostEffects) { out.Send(3, hostMessage{Kind: "HI"}) },
 			"sends HI to P3, but there is no such node" + here,
 		},
+		"a helper that is not declared": {
+			func(_ *scratch, out hostEffects) { out.Send(model.Helper(1), hostMessage{Kind: "HI"}) },
+			"sends HI to S1, but there is no such node: About.Helpers is 0" + here,
+		},
 		"node zero": {
 			func(_ *scratch, out hostEffects) { out.Send(0, hostMessage{Kind: "HI"}) },
 			"sends HI to none, but there is no such node",

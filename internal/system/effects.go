@@ -1,6 +1,7 @@
 package system
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -111,7 +112,7 @@ func findTimer(sorted []Timer, name string) (int, bool) {
 func (f *frame) post(to model.Node, body Value) {
 	switch {
 	case !f.sys.Has(to):
-		misuse("sends %s to %v, but there is no such node", Message{Body: body}.Text(), to)
+		misuse("sends %s to %v, but there is no such node%s", Message{Body: body}.Text(), to, f.sys.whyAbsent(to))
 	case len(f.sends)+len(f.actions.ToSelf) >= maxSends:
 		misuse("sends messages without end, such as %s to %v", Message{Body: body}.Text(), to)
 	case to == f.call.Node:
@@ -239,4 +240,12 @@ func fillEvent[M any](e *model.Event[M], kind model.Kind, node model.Node, m *Me
 		e.From, e.Stamp = m.From, model.Stamp(clock.At(m.Stamp))
 		e.Msg = *(*M)(m.Body.at)
 	}
+}
+
+// whyAbsent points to the declaration that a protocol with a server tends to forget.
+func (s *System) whyAbsent(node model.Node) string {
+	if !node.IsHelper() {
+		return ""
+	}
+	return fmt.Sprintf(": About.Helpers is %d", s.about.Helpers)
 }

@@ -79,7 +79,7 @@ func (s *System) settleAbout() error {
 	}
 	for _, promise := range a.Promises {
 		if !slices.Contains(everyPromise, promise) {
-			return fmt.Errorf("%s promises too much: %w", a.Name, suggest.Unknown("property", promise, everyPromise))
+			return fmt.Errorf("in the Promises of %s: %w", a.Name, suggest.Unknown("property", promise, everyPromise))
 		}
 	}
 	return nil
