@@ -55,7 +55,7 @@ func TestAFieldThatUnverifiedCodeSetsIsReported(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _, err = find.Add(t.Context(), sys, "P1.value == 1")
+	_, _, err = find.Ask(t.Context(), sys, system.Expressions{Find: "P1.value == 1"})
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("the sample of runs for an expression: got error %v", err)
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/dmxcheck/dmxcheck/protocols"
 )
 
-func ExampleAdd() {
+func ExampleAsk() {
 	ctx := context.Background()
 	sys, err := system.New(system.Of(protocols.RicartAgrawala{}), model.Settings{Nodes: 2})
 	if err != nil {
 		log.Fatal(err)
 	}
-	sys, _, err = find.Add(ctx, sys, `P1.phase == "critical" && P2.phase == "waiting"`)
+	sys, _, err = find.Ask(ctx, sys, system.Expressions{Find: `P1.phase == "critical" && P2.phase == "waiting"`})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -28,18 +28,6 @@ const Property = "find"
 // maxLength is that of the longest expression, in bytes.
 const maxLength = 4000
 
-// Add returns sys with the rule for an expression added to its protocol. Doubts are
-// about parts of the expression that may be false by a slip, such as a word that the
-// protocol never uses: they are worth showing if nothing is found.
-func Add(ctx context.Context, sys *system.System, expression string) (with *system.System, doubts []string, err error) {
-	rule, doubts, err := compileRule(ctx, sys, expression)
-	if err != nil {
-		return nil, nil, err
-	}
-	with, err = system.New(sys.Protocol().WithRules(rule), sys.Settings())
-	return with, doubts, err
-}
-
 func compileRule(ctx context.Context, sys *system.System, expression string) (none system.Rule, _ []string, _ error) {
 	if len(expression) > maxLength {
 		return none, nil, fmt.Errorf("the expression is longer than the limit of %d bytes", maxLength)

@@ -28,7 +28,7 @@ func voting(t testing.TB, rounds int) *system.System {
 
 func add(t testing.TB, sys *system.System, expression string) (*system.System, properties.Property) {
 	t.Helper()
-	sys, _, err := find.Add(t.Context(), sys, expression)
+	sys, _, err := find.Ask(t.Context(), sys, system.Expressions{Find: expression})
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}
@@ -95,7 +95,7 @@ func TestRequestsOfANodeThatIsGone(t *testing.T) {
 	sys := newSystem(t, system.Of(protocols.Voting{}), model.Settings{Nodes: 3, Faults: model.Faults{Crashes: 1}})
 	checkFacts(t, sys, []string{"P1 requests", "P1 crashes"}, `P1.requests != 0 &&
 			before(P1.requests) == 1 && P2.requests == 0`)
-	_, doubts, err := find.Add(t.Context(), sys, `P1.phase == "down" && P1.requests == 1`)
+	_, doubts, err := find.Ask(t.Context(), sys, system.Expressions{Find: `P1.phase == "down" && P1.requests == 1`})
 	if err != nil || len(doubts) != 1 || !strings.Contains(doubts[0], "down for good") {
 		t.Errorf("got the doubts %q and the error %v", doubts, err)
 	}
@@ -260,7 +260,7 @@ func TestSlipsAreErrors(t *testing.T) {
 		{hoard, `P1.clock > 0`, `no field "clock"`},
 		{hoard, `step.msg.hop == 1`, `did you mean "hops"`},
 	} {
-		_, _, err := find.Add(t.Context(), c.sys, c.expression)
+		_, _, err := find.Ask(t.Context(), c.sys, system.Expressions{Find: c.expression})
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.80s: error %v, want one with %q", c.expression, err, c.want)
 		}
@@ -277,7 +277,7 @@ func TestDoubts(t *testing.T) {
 			`only deliver, exit and request did`,
 		`step.timer == "lease"`: sample + `"lease" never occurred as step.timer`,
 	} {
-		_, doubts, err := find.Add(t.Context(), voting(t, 1), expression)
+		_, doubts, err := find.Ask(t.Context(), voting(t, 1), system.Expressions{Find: expression})
 		if got := strings.Join(doubts, "\n"); got != want || err != nil {
 			t.Errorf("%s: doubts %q (error %v), want %q", expression, got, err, want)
 		}
@@ -386,7 +386,7 @@ func FuzzAdd(f *testing.F) {
 	}
 	base := hoarding(f)
 	f.Fuzz(func(t *testing.T, expression string) {
-		sys, _, err := find.Add(t.Context(), base, expression)
+		sys, _, err := find.Ask(t.Context(), base, system.Expressions{Find: expression})
 		if err != nil {
 			return
 		}

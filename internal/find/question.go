@@ -16,8 +16,9 @@ func NameOf(q system.Expressions) string {
 	return Property
 }
 
-// Ask is [Add] for a question that may have several expressions. An error starts with
-// the flag of the one that is wrong.
+// Ask returns sys with the rule for a question added to its protocol. It also returns doubts
+// about parts that may be false by a slip, such as a word that the protocol never uses: they
+// are worth showing if nothing is found. An error starts with the flag of the expression at fault.
 func Ask(ctx context.Context, sys *system.System, q system.Expressions) (*system.System, []string, error) {
 	rule := system.Rule{
 		Name:        NameOf(q),

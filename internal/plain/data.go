@@ -76,6 +76,12 @@ func SortOf(t reflect.Type) Sort {
 	return Absent
 }
 
+// ZeroOf takes a type's zero value apart.
+func ZeroOf(t reflect.Type) Datum {
+	shape := ShapeOf(t)
+	return shape.Data(shape.Zero())
+}
+
 // Data takes the value at p apart.
 func (s *Shape) Data(p unsafe.Pointer) (d Datum) {
 	if s.kind == reflect.Interface && !isNil(p) {

@@ -22,6 +22,12 @@ type Field = plain.Field
 // Fields prints each variable.
 func (v Value) Fields() []Field { return v.shape.Fields(v.at) }
 
+// Variables prints a node's variables as a trace shows them.
+func (v Value) Variables() []Field { return v.shape.Variables(v.at) }
+
+// Data takes the value apart.
+func (v Value) Data() plain.Datum { return v.shape.Data(v.at) }
+
 // AppendKeyUnder appends bytes that are equal only for Values that are equal once
 // renumbered. It makes no copy, and a nil Renumbering changes nothing.
 func (v Value) AppendKeyUnder(dst []byte, renumber Renumbering) []byte {

@@ -132,6 +132,9 @@ var everyPromise = []string{"mutex", "deadlock", "starvation", "fifo"}
 // Value is the [model.Protocol] that was wrapped.
 func (p Protocol) Value() reflect.Value { return p.value }
 
+// Types returns those of a node's variables and of a message.
+func (p Protocol) Types() (vars, message reflect.Type) { return p.vars.Type(), p.messages.Type() }
+
 // Package is the path of the Go package that declares the protocol's type.
 func (p Protocol) Package() string { return reflect.Indirect(p.value).Type().PkgPath() }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
@@ -213,7 +214,7 @@ func (c *compiler) compileAll(nodes []ast.Node) (terms []term) {
 }
 
 // expect compiles a term that must be of one of the sorts.
-func (c *compiler) expect(n ast.Node, what string, sorts ...system.Sort) term {
+func (c *compiler) expect(n ast.Node, what string, sorts ...plain.Sort) term {
 	t := c.compile(n)
 	if !slices.Contains(sorts, t.sort) {
 		reject("%v is %v, not %s", t, t.typ, what)
@@ -222,7 +223,7 @@ func (c *compiler) expect(n ast.Node, what string, sorts ...system.Sort) term {
 }
 
 func (c *compiler) condition(n ast.Node) func(*env) bool {
-	t := c.expect(n, "a condition", system.SortBool)
+	t := c.expect(n, "a condition", plain.Bool)
 	return func(e *env) bool { return t.eval(e).Number != 0 }
 }
 
@@ -231,7 +232,7 @@ func (c *compiler) bind(name string, value term, body func()) (slot int) {
 	slot = c.slots
 	c.slots++
 	value.eval = func(e *env) datum { return e.slots[slot] }
-	if value.sort == system.SortList {
+	if value.sort == plain.List {
 		value.as = nil // which would evaluate the items again, and in another place
 	}
 	c.scope = append(c.scope, binding{name, value})
@@ -266,7 +267,7 @@ func common(a, b term) *typ {
 	case a.typ == noneType:
 		return b.typ
 	case b.typ == noneType || a.typ == b.typ:
-	case a.sort != b.sort || a.sort > system.SortStamp && (a.goType == nil || a.goType != b.goType):
+	case a.sort != b.sort || a.sort > plain.Stamp && (a.goType == nil || a.goType != b.goType):
 		reject("%v (%v) and %v (%v) must be of one type", a, a.typ, b, b.typ)
 	case a.isWord():
 		both := &typ{sort: a.sort, words: map[string]bool{}, written: slices.Concat(a.written, b.written)}

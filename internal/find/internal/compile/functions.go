@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
-	"github.com/dmxcheck/dmxcheck/internal/system"
 )
 
 var (
@@ -31,15 +31,15 @@ func (c *compiler) call(name string, args []ast.Node) term {
 	case "before":
 		return c.before(args[0])
 	case "len":
-		items := c.expect(args[0], "a list or a map", system.SortList, system.SortMap)
+		items := c.expect(args[0], "a list or a map", plain.List, plain.Map)
 		return term{typ: numberType, eval: func(e *env) datum { return number(len(items.eval(e).Items)) }}
 	case "keys":
-		return keysOf(c.expect(args[0], "a map", system.SortMap))
+		return keysOf(c.expect(args[0], "a map", plain.Map))
 	case "values":
-		m := c.expect(args[0], "a map", system.SortMap)
+		m := c.expect(args[0], "a map", plain.Map)
 		return term{typ: listOf(m.elem, true), eval: func(e *env) datum { return list(m.eval(e).Items) }}
 	}
-	items := c.expect(args[0], "a list (of a map, take keys or values)", system.SortList)
+	items := c.expect(args[0], "a list (of a map, take keys or values)", plain.List)
 	switch name {
 	case "first":
 		return index(items, constant(numberType, number(0)))
@@ -72,7 +72,7 @@ func (c *compiler) loop(name string, items term, each ast.Node) term {
 		if name == "map" {
 			body = c.compile(each)
 		} else {
-			body = c.expect(each, "a condition", system.SortBool)
+			body = c.expect(each, "a condition", plain.Bool)
 		}
 	})
 	c.loops--
@@ -108,7 +108,7 @@ func (c *compiler) loop(name string, items term, each ast.Node) term {
 			return list(slices.DeleteFunc(slices.Clone(items.eval(e).Items), fails))
 		}}
 	}
-	if body.sort == system.SortList || body.sort == system.SortMap {
+	if body.sort == plain.List || body.sort == plain.Map {
 		reject("map cannot make a list of lists, as of %v", body)
 	}
 	return term{typ: listOf(body.typ, items.unordered), eval: func(e *env) datum {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
-	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -35,31 +35,31 @@ func (t term) element() term {
 }
 
 func (c *compiler) integer(n *ast.IntegerNode) term {
-	plain := constant(numberType, number(n.Value))
-	t := plain
+	literal := constant(numberType, number(n.Value))
+	t := literal
 	t.as = func(other term) term {
 		switch other.sort {
-		case system.SortNode:
+		case plain.Node:
 			return c.nodeNamed(strconv.Itoa(n.Value))
-		case system.SortStamp:
+		case plain.Stamp:
 			if n.Value != 0 { // which no renumbering changes
 				c.numeric(other)
 			}
 			return constant(stampType, stamp(n.Value))
 		}
-		return plain
+		return literal
 	}
 	return t
 }
 
 func (c *compiler) word(n *ast.StringNode) term {
-	plain := constant(&typ{sort: system.SortText, written: []string{n.Value}}, text(n.Value))
-	t := plain
+	literal := constant(&typ{sort: plain.Text, written: []string{n.Value}}, text(n.Value))
+	t := literal
 	t.as = func(other term) term {
-		if other.sort == system.SortNode {
+		if other.sort == plain.Node {
 			return c.nodeNamed(n.Value)
 		}
-		return plain
+		return literal
 	}
 	return t
 }
@@ -109,7 +109,7 @@ func (c *compiler) array(n ast.Node, items []term) term {
 		items = readAgainst(items, first)
 	}
 	for _, item := range items {
-		if item.sort == system.SortList || item.sort == system.SortMap {
+		if item.sort == plain.List || item.sort == plain.Map {
 			reject("%v holds a list, which is not supported", n)
 		}
 		first = term{typ: common(first, item), source: item.source}
@@ -121,10 +121,10 @@ func (c *compiler) array(n ast.Node, items []term) term {
 		}
 		return list(values)
 	}}
-	if plain := t; slices.ContainsFunc(items, func(item term) bool { return item.as != nil }) {
+	if literal := t; slices.ContainsFunc(items, func(item term) bool { return item.as != nil }) {
 		t.as = func(other term) term {
-			if other.sort != system.SortList {
-				return plain
+			if other.sort != plain.List {
+				return literal
 			}
 			return c.array(n, readAgainst(items, other.element()))
 		}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
-	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -17,13 +17,13 @@ func (c *compiler) member(n *ast.MemberNode) term {
 	owner := c.compile(n.Node)
 	name, isName := n.Property.(*ast.StringNode)
 	switch {
-	case owner.sort == system.SortMap:
+	case owner.sort == plain.Map:
 		return c.lookUp(owner, c.compile(n.Property))
-	case owner.sort == system.SortList && !isName:
-		return index(owner, c.expect(n.Property, "a position, counted from 0", system.SortNumber))
-	case owner.sort == system.SortNode && isName:
+	case owner.sort == plain.List && !isName:
+		return index(owner, c.expect(n.Property, "a position, counted from 0", plain.Number))
+	case owner.sort == plain.Node && isName:
 		return c.ofNode(owner, name.Value)
-	case owner.sort != system.SortRecord || !isName:
+	case owner.sort != plain.Record || !isName:
 		reject("%v is %v, so there is no %v", owner, owner.typ, n)
 	}
 	t := pick(owner, name.Value, owner.fields)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -50,10 +51,10 @@ func (c *compiler) name(name string) term {
 }
 
 // record is the type of one that the checker supplies.
-func record(fields map[string]*typ) *typ { return &typ{sort: system.SortRecord, fields: fields} }
+func record(fields map[string]*typ) *typ { return &typ{sort: plain.Record, fields: fields} }
 
 func with(record datum, name string, value datum) datum {
-	record.Sort = system.SortRecord
+	record.Sort = plain.Record
 	record.Keys, record.Items = append(record.Keys, text(name)), append(record.Items, value)
 	return record
 }
@@ -104,14 +105,14 @@ func timerNames(timers []system.Timer) datum {
 
 // ownFields are those of the protocol's S or M, as traces show them.
 func ownFields(t *typ) map[string]*typ {
-	if t.sort == system.SortRecord && !t.mixed {
+	if t.sort == plain.Record && !t.mixed {
 		return maps.Clone(t.fields)
 	}
 	return map[string]*typ{"value": t}
 }
 
 func asRecord(d datum) datum {
-	if d.Sort == system.SortRecord {
+	if d.Sort == plain.Record {
 		return d
 	}
 	return with(datum{}, "value", d)

@@ -6,14 +6,14 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
-	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 )
 
 func (c *compiler) unary(n *ast.UnaryNode) term {
 	if n.Operator == "-" || n.Operator == "+" {
 		return c.arithmetic(n.Operator, &ast.IntegerNode{}, n.Node)
 	}
-	test := c.expect(n.Node, "a condition (to negate a comparison, put it in brackets)", system.SortBool)
+	test := c.expect(n.Node, "a condition (to negate a comparison, put it in brackets)", plain.Bool)
 	return predicate(func(e *env) bool { return test.eval(e).Number == 0 })
 }
 
@@ -40,7 +40,7 @@ func (c *compiler) binary(n *ast.BinaryNode) term {
 			return !absent(a) && !absent(b) && slices.Contains(wanted, compare(a, b))
 		})
 	case "in":
-		return c.membership(c.compile(n.Left), c.expect(n.Right, "a list or a map", system.SortList, system.SortMap))
+		return c.membership(c.compile(n.Left), c.expect(n.Right, "a list or a map", plain.List, plain.Map))
 	case "+", "-", "*", "/", "%":
 		return c.arithmetic(op, n.Left, n.Right)
 	}
@@ -48,7 +48,7 @@ func (c *compiler) binary(n *ast.BinaryNode) term {
 }
 
 func (c *compiler) membership(item, items term) term {
-	if items.sort == system.SortMap {
+	if items.sort == plain.Map {
 		items = keysOf(items)
 	}
 	alone := &ast.ArrayNode{Nodes: []ast.Node{item.source}}
@@ -82,12 +82,12 @@ func (c *compiler) arithmetic(op string, leftNode, rightNode ast.Node) term {
 		if absent(a) || absent(b) {
 			return datum{}
 		}
-		return datum{Sort: system.SortNumber, Number: apply(a.Number, b.Number)}
+		return datum{Sort: plain.Number, Number: apply(a.Number, b.Number)}
 	}}
 }
 
 func isNumeric(t term) bool {
-	return t.sort == system.SortNumber || t.sort == system.SortEnum || t.sort == system.SortStamp
+	return t.sort == plain.Number || t.sort == plain.Enum || t.sort == plain.Stamp
 }
 
 // numeric is the one way by which a term's number is used as such. States that differ
@@ -96,10 +96,10 @@ func (c *compiler) numeric(t term) term {
 	if !isNumeric(t) {
 		reject("%v is %v, not a number", t, t.typ)
 	}
-	if t.sort == system.SortStamp {
+	if t.sort == plain.Stamp {
 		c.needsBound, c.readsClocks = true, true
 	}
-	if t.sort == system.SortStamp && c.sys.Renumbers() {
+	if t.sort == plain.Stamp && c.sys.Renumbers() {
 		reject("with unbounded rounds timestamps are renumbered, "+
 			"so %v may be compared only with other timestamps and with 0", t)
 	}
@@ -113,7 +113,7 @@ func (c *compiler) order(a, b term) func(x, y datum) int {
 	switch {
 	case a.isTicket() && b.isTicket():
 		return compareData
-	case a.sort == b.sort && (a.sort == system.SortNode || a.sort == system.SortStamp):
+	case a.sort == b.sort && (a.sort == plain.Node || a.sort == plain.Stamp):
 	case isNumeric(a) && isNumeric(b):
 		c.numeric(a)
 		c.numeric(b)
@@ -137,14 +137,14 @@ func (c *compiler) equality(a, b term) func(x, y datum) bool {
 
 func (c *compiler) equalityOfPresent(a, b term) func(x, y datum) bool {
 	switch {
-	case a.sort == b.sort && a.goType != nil && a.goType == b.goType, a.typ == b.typ && a.sort != system.SortList:
+	case a.sort == b.sort && a.goType != nil && a.goType == b.goType, a.typ == b.typ && a.sort != plain.List:
 		return func(x, y datum) bool { return compareData(x, y) == 0 }
-	case a.sort == system.SortList && b.sort == system.SortList:
+	case a.sort == plain.List && b.sort == plain.List:
 		return c.equalityOfLists(a, b)
 	case a.isWord() && b.isWord():
 		c.checkWords(a, b)
 		return func(x, y datum) bool { return x.Text == y.Text }
-	case a.sort == b.sort && slices.Contains([]system.Sort{system.SortBool, system.SortNode, system.SortStamp}, a.sort):
+	case a.sort == b.sort && slices.Contains([]plain.Sort{plain.Bool, plain.Node, plain.Stamp}, a.sort):
 	case isNumeric(a) && isNumeric(b):
 		c.numeric(a)
 		c.numeric(b)

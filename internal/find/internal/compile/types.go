@@ -6,16 +6,16 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/plain"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
-type datum = system.Datum
+type datum = plain.Datum
 
 // A typ is what is known of a term's values before any state is looked at. Any
 // value may also be absent: the head of an empty queue, the message of an exit.
 type typ struct {
-	sort system.Sort
+	sort plain.Sort
 	// goType is nil for what the checker supplies.
 	goType reflect.Type
 	// nilable is a pointer or an interface, whose nil differs from a zero value.
@@ -38,20 +38,20 @@ type typ struct {
 }
 
 var (
-	boolType   = &typ{sort: system.SortBool}
-	numberType = &typ{sort: system.SortNumber}
-	nodeType   = &typ{sort: system.SortNode}
-	stampType  = &typ{sort: system.SortStamp}
+	boolType   = &typ{sort: plain.Bool}
+	numberType = &typ{sort: plain.Number}
+	nodeType   = &typ{sort: plain.Node}
+	stampType  = &typ{sort: plain.Stamp}
 	// noneType is that of none, and of the elements of [].
 	noneType = &typ{}
 )
 
 func listOf(elem *typ, unordered bool) *typ {
-	return &typ{sort: system.SortList, elem: elem, unordered: unordered}
+	return &typ{sort: plain.List, elem: elem, unordered: unordered}
 }
 
 func wordType(all ...string) *typ {
-	return &typ{sort: system.SortText, words: map[string]bool{}, all: all}
+	return &typ{sort: plain.Text, words: map[string]bool{}, all: all}
 }
 
 // typeOf gives each field a typ of its own, so that each learns its own words.
@@ -75,12 +75,12 @@ func (t *typ) include(goType reflect.Type, enclosing map[reflect.Type]*typ) {
 	if t.goType == nil {
 		t.goType = goType
 	}
-	sort := system.SortOf(goType)
-	if sort == system.SortAbsent {
+	sort := plain.SortOf(goType)
+	if sort == plain.Absent {
 		t.nilable = true
 		return
 	}
-	if t.sort != system.SortAbsent && t.sort != sort {
+	if t.sort != plain.Absent && t.sort != sort {
 		t.mixed = true
 		return
 	}
@@ -89,7 +89,7 @@ func (t *typ) include(goType reflect.Type, enclosing map[reflect.Type]*typ) {
 			return typeOf(goType, enclosing)
 		}
 		sameType := part.goType == typeOf(goType, enclosing).goType
-		sameSimpleSort := part.sort <= system.SortStamp && part.sort == system.SortOf(goType)
+		sameSimpleSort := part.sort <= plain.Stamp && part.sort == plain.SortOf(goType)
 		part.mixed = part.mixed || !sameType && !sameSimpleSort
 		return part
 	}
@@ -97,12 +97,12 @@ func (t *typ) include(goType reflect.Type, enclosing map[reflect.Type]*typ) {
 	switch {
 	case goType == reflect.TypeFor[model.Set]():
 		t.elem, t.unordered = merge(t.elem, reflect.TypeFor[model.Node]()), true
-	case sort == system.SortList:
+	case sort == plain.List:
 		t.elem = merge(t.elem, goType.Elem())
-	case sort == system.SortMap:
+	case sort == plain.Map:
 		t.key, t.elem = merge(t.key, goType.Key()), merge(t.elem, goType.Elem())
-	case sort == system.SortRecord:
-		for i, name := range system.ZeroOf(goType).Keys {
+	case sort == plain.Record:
+		for i, name := range plain.ZeroOf(goType).Keys {
 			t.fields[name.Text] = merge(t.fields[name.Text], goType.Field(i).Type)
 		}
 	}
@@ -121,12 +121,12 @@ func (t *typ) learn(d datum) {
 		t.words[d.Text] = true
 	}
 	for i, item := range d.Items {
-		if d.Sort == system.SortRecord {
+		if d.Sort == plain.Record {
 			t.fields[d.Keys[i].Text].learn(item)
 			continue
 		}
 		t.elem.learn(item)
-		if d.Sort == system.SortMap {
+		if d.Sort == plain.Map {
 			t.key.learn(d.Keys[i])
 		}
 	}
@@ -137,18 +137,18 @@ func (t *typ) zero() datum {
 	if t.nilable || t.goType == nil {
 		return datum{}
 	}
-	return system.ZeroOf(t.goType)
+	return plain.ZeroOf(t.goType)
 }
 
 // check guards against an interface that holds what it never did in the sample.
 func (t *typ) check(d datum) datum {
-	if d.Sort != t.sort && !absent(d) && t.sort != system.SortAbsent {
+	if d.Sort != t.sort && !absent(d) && t.sort != plain.Absent {
 		panic(fmt.Sprintf("a %v was taken to be %v, but here it holds a %v", t.goType, t, d.Held))
 	}
 	return d
 }
 
-func (t *typ) isWord() bool { return t.sort == system.SortText || t.sort == system.SortEnum }
+func (t *typ) isWord() bool { return t.sort == plain.Text || t.sort == plain.Enum }
 
 func (t *typ) isTicket() bool { return t.goType == reflect.TypeFor[model.Ticket]() }
 
@@ -156,9 +156,9 @@ func (t *typ) String() string {
 	switch {
 	case t.isTicket():
 		return "a request, with fields node and ts"
-	case t.sort == system.SortRecord:
+	case t.sort == plain.Record:
 		return "a record with fields " + series(slices.Sorted(maps.Keys(t.fields)))
-	case t.sort == system.SortList && t.elem.sort == system.SortNode:
+	case t.sort == plain.List && t.elem.sort == plain.Node:
 		return "a list of nodes"
 	}
 	return [...]string{
@@ -168,30 +168,30 @@ func (t *typ) String() string {
 
 func truth(b bool) datum {
 	if b {
-		return datum{Sort: system.SortBool, Number: 1}
+		return datum{Sort: plain.Bool, Number: 1}
 	}
-	return datum{Sort: system.SortBool}
+	return datum{Sort: plain.Bool}
 }
 
-func number(n int) datum       { return datum{Sort: system.SortNumber, Number: int64(n)} }
-func stamp(n int) datum        { return datum{Sort: system.SortStamp, Number: int64(n)} }
-func text(s string) datum      { return datum{Sort: system.SortText, Text: s} }
-func list(items []datum) datum { return datum{Sort: system.SortList, Items: items} }
+func number(n int) datum       { return datum{Sort: plain.Number, Number: int64(n)} }
+func stamp(n int) datum        { return datum{Sort: plain.Stamp, Number: int64(n)} }
+func text(s string) datum      { return datum{Sort: plain.Text, Text: s} }
+func list(items []datum) datum { return datum{Sort: plain.List, Items: items} }
 
 func node(n model.Node) datum {
 	if n == 0 {
 		return datum{}
 	}
-	return datum{Sort: system.SortNode, Number: int64(n)}
+	return datum{Sort: plain.Node, Number: int64(n)}
 }
 
-func absent(d datum) bool { return d.Sort == system.SortAbsent }
+func absent(d datum) bool { return d.Sort == plain.Absent }
 
 func isZero(d datum) bool {
 	switch d.Sort {
-	case system.SortRecord:
+	case plain.Record:
 		return !slices.ContainsFunc(d.Items, func(field datum) bool { return !isZero(field) })
-	case system.SortText:
+	case plain.Text:
 		return d.Text == ""
 	}
 	return d.Number == 0 && len(d.Items) == 0
@@ -200,7 +200,7 @@ func isZero(d datum) bool {
 // field is absent unless d is a record that has it.
 func field(d datum, name string) datum {
 	i := slices.IndexFunc(d.Keys, func(key datum) bool { return key.Text == name })
-	if i >= 0 && d.Sort == system.SortRecord {
+	if i >= 0 && d.Sort == plain.Record {
 		return d.Items[i]
 	}
 	return datum{}
