@@ -69,9 +69,9 @@ const (
 	Cuts
 	// Instant enters and steps down, so that the node is inside in no state.
 	Instant
-	// InstantShared is Instant for a shared request, and InstantOvertakes for one that
-	// the victim's happened before.
+	// InstantShared goes with Instant if the request is a shared one.
 	InstantShared
+	// InstantOvertakes goes with Instant if the victim's request happened before it.
 	InstantOvertakes
 )
 

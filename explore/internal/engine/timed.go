@@ -72,7 +72,7 @@ func (e *Engine) sweepHulls(q Query) Outcome {
 
 func (e *Engine) nearestInTime(q Query) Outcome {
 	hulls, settled := e.nearestByHulls(scaled(q, hullCost), len(q.Goals))
-	if settled && !(q.Exact && hulls.Complete) {
+	if settled && (!q.Exact || !hulls.Complete) {
 		return hulls
 	}
 	o := e.exactNearest(scaled(q, zoneCost))

@@ -84,7 +84,7 @@ func copyWords(to, from []uint64) {
 		*(*[2]uint64)(to) = [2]uint64(from)
 		return
 	}
-	for i, word := range from {
+	for i, word := range from { //nolint:staticcheck // a call of copy costs more
 		to[i] = word
 	}
 }
