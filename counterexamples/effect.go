@@ -10,6 +10,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples/internal/words"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -107,11 +108,7 @@ func (n *network) actions(step Step, e *Effect) (actions []string) {
 			lost = append(lost, fmt.Sprintf("%v's %s to %v", m.From, m.Text, m.To))
 		}
 	}
-	const mostListed = 3
-	if len(lost) > mostListed {
-		lost = append(lost[:mostListed], english.Plural(len(lost)-mostListed, "other message", ""))
-	}
-	add(lost != nil, "loses "+english.WordSeries(lost, "and"))
+	add(lost != nil, "loses "+prose.FirstFew(lost, "other message", "and"))
 	return actions
 }
 

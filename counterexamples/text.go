@@ -13,11 +13,10 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples/internal/words"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 	"github.com/dmxcheck/dmxcheck/model"
 )
-
-// cycleMark stands before the first step of a cycle, in reports and typed traces.
-const cycleMark = "repeat for ever:"
 
 // widestColumn keeps one long step from pushing every note off the screen.
 const widestColumn = 48
@@ -51,17 +50,17 @@ func (t *Trace) Heading() string {
 	if t.Shortest {
 		length += " (shortest)"
 	}
+	asked := system.Expressions{Find: t.Find, Then: t.Then, Whenever: t.Whenever, Eventually: t.Eventually}
+	question := printable.Line(asked.String())
 	switch {
 	case t.Property == "":
 		return "a run of " + length
 	case t.Property == Mistake:
 		return "a mistake in the protocol's code, reached in " + length
 	case t.Find != "":
-		return "found in " + length + ": " + printable.Line(
-			strings.Join(append([]string{t.Find}, t.Then...), ", then "),
-		)
+		return "found in " + length + ": " + question
 	case t.Whenever != "":
-		return "refuted in " + length + ": " + printable.Line("whenever "+t.Whenever+", eventually "+t.Eventually)
+		return "refuted in " + length + ": " + question
 	}
 	return printable.Line(t.Property) + " violated in " + length
 }
@@ -97,7 +96,7 @@ func (t *Trace) StepLines() (lines []string) {
 	}
 	for i, effect := range t.Effects() {
 		if i == len(t.Steps)-t.Cycle {
-			lines = append(lines, "  "+cycleMark)
+			lines = append(lines, "  "+tracefile.CycleMark)
 		}
 		line := fmt.Sprintf("  %*d  ", digits, i+1)
 		if t.Timed {

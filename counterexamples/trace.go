@@ -161,5 +161,8 @@ func (s Step) Event() model.Kind {
 	return 0
 }
 
+// IsPrompted reports whether the step is a request that its Peer prompts.
+func (s Step) IsPrompted() bool { return s.Peer != 0 && s.Event() == model.Request }
+
 // Is reports whether the node is in this phase.
 func (n NodeState) Is(phase model.Phase) bool { return n.Phase == phase.String() }

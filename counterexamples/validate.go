@@ -104,7 +104,7 @@ func (v *validator) checkMessage(m Message) error {
 
 func (v *validator) checkEvent(s Step) error {
 	kind := s.Event()
-	hasPeer := system.Consumes(kind) || kind == model.FalseAlarm || kind == model.Request && s.Peer != 0
+	hasPeer := system.Consumes(kind) || kind == model.FalseAlarm || s.IsPrompted()
 	m, inFlight := v.inFlight[link{s.Peer, s.Node}][s.Message]
 	switch {
 	case s.Text == "":

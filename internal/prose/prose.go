@@ -41,3 +41,12 @@ func Group[T any](items []T, alike func(a, b T) bool) (groups [][]T) {
 	}
 	return groups
 }
+
+// FirstFew lists three items, and counts the rest by a noun: "a, b, c and 2 other messages".
+func FirstFew(items []string, noun, conjunction string) string {
+	const most = 3
+	if len(items) > most {
+		items = append(items[:most:most], english.Plural(len(items)-most, noun, ""))
+	}
+	return english.WordSeries(items, conjunction)
+}

@@ -69,8 +69,8 @@ func boundOf(d time.Duration) zone.Time {
 
 func (s *System) boundsDelay() bool { return s.about.Timed && s.settings.Timing.Delay != model.Forever }
 
-// hurries reports whether a message has to arrive in time. A notice never has to.
-func (s *System) hurries(m Message) bool { return s.boundsDelay() && !m.IsNotice() }
+// hasDeadline reports whether a message has to arrive in time. A notice never has to.
+func (s *System) hasDeadline(m Message) bool { return s.boundsDelay() && !m.IsNotice() }
 
 func (s *System) clockOf(m Message) clockName {
 	name := clockName{from: m.From, node: m.To}
@@ -103,7 +103,7 @@ type ClockChange struct {
 // ClockChange sums up a call and its reaction.
 func (s *System) ClockChange(c Call, r Reaction) ClockChange {
 	change := ClockChange{node: c.Node, kind: c.Kind}
-	if Consumes(c.Kind) && c.Kind != model.Duplicate && s.hurries(c.Message) {
+	if Consumes(c.Kind) && c.Kind != model.Duplicate && s.hasDeadline(c.Message) {
 		change.ends = s.clockOf(c.Message)
 	}
 	for _, timer := range c.Local.Timers {
@@ -123,7 +123,7 @@ func (s *System) ClockChange(c Call, r Reaction) ClockChange {
 		}
 	}
 	for _, m := range r.Sends {
-		if s.hurries(m) {
+		if s.hasDeadline(m) {
 			change.started = append(change.started, s.clockOf(m))
 		}
 	}
@@ -132,7 +132,7 @@ func (s *System) ClockChange(c Call, r Reaction) ClockChange {
 
 // IsNone reports whether the step leaves all Clocks as they are.
 func (ch ClockChange) IsNone() bool {
-	return !changesLinks(ch.kind) && ch.ends.node == 0 && len(ch.stopped)+len(ch.started) == 0
+	return !ChangesLinks(ch.kind) && ch.ends.node == 0 && len(ch.stopped)+len(ch.started) == 0
 }
 
 // AppendKey appends bytes that are equal only for equal changes.

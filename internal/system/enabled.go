@@ -22,6 +22,9 @@ type Step struct {
 	Timer string
 }
 
+// IsPrompted reports whether the step is a request that another node prompts.
+func (s Step) IsPrompted() bool { return s.Kind == model.Request && s.Peer != 0 }
+
 // Category is what steps are counted by: "request", "deliver VOTE", "timer lease".
 // It takes the message that the step consumes, or the zero Message.
 func (s Step) Category(consumed Message) string {

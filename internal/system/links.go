@@ -20,7 +20,8 @@ func (l Links) Holds(from, to model.Node, notice bool) bool {
 
 func (s *System) firstLinks() Links { return Links{Down: s.peers.Minus(s.founders)} }
 
-func changesLinks(kind model.Kind) bool {
+// ChangesLinks reports whether a step of this kind takes a node or its links down, or brings them up.
+func ChangesLinks(kind model.Kind) bool {
 	switch kind {
 	case model.Crash, model.Leave, model.Partition, model.Join, model.Restart, model.Heal:
 		return true

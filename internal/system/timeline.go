@@ -88,7 +88,7 @@ func (t *Timeline) begin(node model.Node, armed []Timer, sends []Message, firstI
 		}
 	}
 	for i, m := range sends {
-		if t.sys.hurries(m) && links.holds(&m) {
+		if t.sys.hasDeadline(m) && links.holds(&m) {
 			add(Span{Node: m.To, Message: Envelope{m, firstID + i}, Window: t.sys.windowOf(t.sys.clockOf(m))})
 		}
 	}

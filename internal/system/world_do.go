@@ -73,7 +73,7 @@ func (w *World) DoInto(outcome *Outcome, step *Step) (err error) {
 	}
 	w.noteTurns(step.Node, outcome.Before.Phase, st.local.Phase, &st.actions)
 	w.setLocal(step.Node, &st.local)
-	if changesLinks(step.Kind) {
+	if ChangesLinks(step.Kind) {
 		w.changeLinks(step.Node, step.Kind)
 	}
 	w.post(step, st.sends)

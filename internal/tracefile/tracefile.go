@@ -15,6 +15,9 @@ import (
 // fields to the one before, so older files need no migration.
 const Format = 2
 
+// CycleMark stands before the first step of a cycle, in reports and typed traces.
+const CycleMark = "repeat for ever:"
+
 // The limits of a trace, saved or typed.
 const (
 	MaxSteps = 200_000

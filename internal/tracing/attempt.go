@@ -71,12 +71,12 @@ type sentMessage struct {
 	to model.Node
 	// lastUse is the place of the last step that consumed the message.
 	lastUse int
-	// original is the ID of the message that this one stands for in the indexedRun that is
+	// original is the ID of the message that this one stands for in the run that is
 	// followed, or 0 if it is new.
 	original int
 }
 
-// An attempt is one attempt to play a run. It stops at the first violation or mistake.
+// An attempt plays one run in a sandbox. It stops at the first violation or mistake.
 type attempt struct {
 	*sandbox
 	indexedRun
@@ -87,65 +87,65 @@ type attempt struct {
 
 // play begins an attempt of at most so many steps, and ends the one before.
 func (s *sandbox) play(limit int) *attempt {
-	t := &s.current
-	empty := indexedRun{Run{Steps: t.Steps[:0]}, t.traffic[:0], append(t.messages[:0], s.firstMessages...)}
-	*t = attempt{sandbox: s, limit: limit, indexedRun: empty}
+	a := &s.current
+	empty := indexedRun{Run{Steps: a.Steps[:0]}, a.traffic[:0], append(a.messages[:0], s.firstMessages...)}
+	*a = attempt{sandbox: s, limit: limit, indexedRun: empty}
 	s.monitor.Reset()
-	t.judge()
-	return t
+	a.judge()
+	return a
 }
 
 // keep returns the attempt as an indexedRun that outlasts it.
-func (t *attempt) keep() *indexedRun {
-	kept := t.indexedRun
-	t.indexedRun = indexedRun{}
+func (a *attempt) keep() *indexedRun {
+	kept := a.indexedRun
+	a.indexedRun = indexedRun{}
 	return &kept
 }
 
 // literally plays the steps as they are written.
-func (t *attempt) literally(run Run) {
+func (a *attempt) literally(run Run) {
 	for i, step := range run.Steps {
 		if i == len(run.Steps)-run.Cycle {
-			t.cycleStart = t.world.Clone()
+			a.cycleStart = a.world.Clone()
 		}
-		if !t.do(step) {
+		if !a.do(step) {
 			return
 		}
 	}
-	t.closeCycle()
+	a.closeCycle()
 }
 
-// follow plays an indexedRun without some of its steps, as closely as it still can,
+// follow plays a run without some of its steps, as closely as it still can,
 // and then lets what is under way run out.
-func (t *attempt) follow(s *indexedRun, omitted []bool) {
+func (a *attempt) follow(s *indexedRun, omitted []bool) {
 	for i, step := range s.Steps {
 		if i == len(s.Steps)-s.Cycle {
-			t.cycleStart = t.world.Clone()
+			a.cycleStart = a.world.Clone()
 		}
-		if t.ending != unfinished {
+		if a.ending != unfinished {
 			return
 		}
 		if omitted[i] {
 			continue
 		}
 		if system.Consumes(step.Kind) {
-			step = t.redirect(step, s, i)
-		} else if isPrompted(step) && !t.world.In(model.Waiting).Has(step.Peer) {
+			step = a.redirect(step, s, i)
+		} else if step.IsPrompted() && !a.world.In(model.Waiting).Has(step.Peer) {
 			step.Peer = 0
 		}
-		first := len(t.messages)
-		if t.do(step) {
-			pairUp(t.messages[min(first, len(t.messages)):], s, s.traffic[i])
+		first := len(a.messages)
+		if a.do(step) {
+			pairUp(a.messages[min(first, len(a.messages)):], s, s.traffic[i])
 		}
 	}
 	if s.Cycle > 0 {
-		t.closeCycle()
+		a.closeCycle()
 	} else {
-		t.drain()
+		a.drain()
 	}
 }
 
-// pairUp matches the messages that a step has sent with those it sent in the indexedRun.
+// pairUp matches the messages that a step has sent with those it sent in the run.
 func pairUp(sent []sentMessage, s *indexedRun, c traffic) {
 	next := c.firstSent
 	for i, l := range sent {
@@ -157,117 +157,117 @@ func pairUp(sent []sentMessage, s *indexedRun, c traffic) {
 	}
 }
 
-// redirect points the step at a place in an indexedRun to the message that it had there. If
-// that was never sent, one for which the indexedRun has no further use stands in.
-func (t *attempt) redirect(step system.Step, s *indexedRun, place int) system.Step {
+// redirect points the step at a place in a run to the message that it had there. If
+// that was never sent, one for which the run has no further use stands in.
+func (a *attempt) redirect(step system.Step, s *indexedRun, place int) system.Step {
 	for {
-		channel := t.world.Channel(step.Peer, step.Node)
+		channel := a.world.Channel(step.Peer, step.Node)
 		step.Index = slices.IndexFunc(channel, func(e system.Envelope) bool {
-			return t.messages[e.ID].original == s.traffic[place].consumed
+			return a.messages[e.ID].original == s.traffic[place].consumed
 		})
 		if step.Index < 0 {
 			step.Index = slices.IndexFunc(channel, func(e system.Envelope) bool {
-				return s.messages[t.messages[e.ID].original].lastUse < place
+				return s.messages[a.messages[e.ID].original].lastUse < place
 			})
 		}
 		// New messages that stand in its way go first.
-		inTheWay := step.Index > 0 && t.world.System().KeepsOrder() && t.messages[channel[0].ID].original == 0
-		if !inTheWay || !t.deliverOldest(step.Peer, step.Node) {
+		inTheWay := step.Index > 0 && a.world.System().KeepsOrder() && a.messages[channel[0].ID].original == 0
+		if !inTheWay || !a.deliverOldest(step.Peer, step.Node) {
 			return step
 		}
 	}
 }
 
-func (t *attempt) deliverOldest(from, to model.Node) bool {
-	return t.do(system.Step{Kind: t.world.Channel(from, to)[0].Arrival(), Node: to, Peer: from})
+func (a *attempt) deliverOldest(from, to model.Node) bool {
+	return a.do(system.Step{Kind: a.world.Channel(from, to)[0].Arrival(), Node: to, Peer: from})
 }
 
 // drain takes the steps that must happen: the oldest message first, which every
 // network allows, and exits and timers only when no message is left.
-func (t *attempt) drain() {
-	for before := -1; t.ending == unfinished && len(t.Steps) > before; {
-		before = len(t.Steps)
-		messages, own := splitDuties(t.world)
-		for step := range t.world.Serve(messages) {
-			t.do(step)
+func (a *attempt) drain() {
+	for before := -1; a.ending == unfinished && len(a.Steps) > before; {
+		before = len(a.Steps)
+		messages, own := splitDuties(a.world)
+		for step := range a.world.Serve(messages) {
+			a.do(step)
 		}
 		if len(messages) > 0 {
 			continue
 		}
-		for step := range t.world.Serve(own) {
-			t.do(step)
+		for step := range a.world.Serve(own) {
+			a.do(step)
 			break
 		}
 	}
 }
 
 // do takes a step if it is enabled, and reports whether the attempt can go on from it.
-func (t *attempt) do(step system.Step) bool {
-	if t.ending != unfinished || !t.world.Enabled(step, t.property.KnowsPrompts()) {
+func (a *attempt) do(step system.Step) bool {
+	if a.ending != unfinished || !a.world.Enabled(step, a.property.KnowsPrompts()) {
 		return false
 	}
-	if len(t.Steps) == t.limit || !t.mayCall(step) {
-		t.ending = invalid
+	if len(a.Steps) == a.limit || !a.mayCall(step) {
+		a.ending = invalid
 		return false
 	}
-	outcome, err := t.monitor.Do(step)
-	t.Steps = append(t.Steps, step)
-	t.traffic = append(t.traffic, traffic{outcome.Consumed.ID, outcome.FirstID, outcome.FirstID + len(outcome.Sends)})
+	outcome, err := a.monitor.Do(step)
+	a.Steps = append(a.Steps, step)
+	a.traffic = append(a.traffic, traffic{outcome.Consumed.ID, outcome.FirstID, outcome.FirstID + len(outcome.Sends)})
 	if err != nil {
-		t.ending, t.Cycle = mistaken, 0
+		a.ending, a.Cycle = mistaken, 0
 		return false
 	}
 	if id := outcome.Consumed.ID; id != 0 {
-		t.messages[id].lastUse = len(t.Steps) - 1
+		a.messages[id].lastUse = len(a.Steps) - 1
 	}
 	// Init may have sent messages to nodes that had yet to join.
-	t.messages = append(t.messages, make([]sentMessage, outcome.FirstID-len(t.messages))...)
+	a.messages = append(a.messages, make([]sentMessage, outcome.FirstID-len(a.messages))...)
 	for _, m := range outcome.Sends {
-		t.messages = append(t.messages, sentMessage{to: m.To, lastUse: math.MaxInt})
+		a.messages = append(a.messages, sentMessage{to: m.To, lastUse: math.MaxInt})
 	}
-	t.judge()
-	if t.cycleStart != nil && t.ending == unfinished {
-		t.Cycle++
+	a.judge()
+	if a.cycleStart != nil && a.ending == unfinished {
+		a.Cycle++
 	} else {
-		t.Cycle = 0
+		a.Cycle = 0
 	}
-	return t.ending == unfinished
+	return a.ending == unfinished
 }
 
-func (t *attempt) mayCall(step system.Step) bool {
-	if t.familiar == nil {
+func (a *attempt) mayCall(step system.Step) bool {
+	if a.familiar == nil {
 		return true
 	}
-	key := string(t.world.System().AppendCallKey(nil, t.world.Call(step)))
-	if !t.onlyFamiliar {
-		t.familiar[key] = true
+	key := string(a.world.System().AppendCallKey(nil, a.world.Call(step)))
+	if !a.onlyFamiliar {
+		a.familiar[key] = true
 	}
-	return t.familiar[key]
+	return a.familiar[key]
 }
 
-func (t *attempt) judge() {
-	out, err := t.monitor.OutOfBounds()
+func (a *attempt) judge() {
+	out, err := a.monitor.OutOfBounds()
 	broken := false
 	if !out && err == nil {
-		broken, err = t.monitor.ComesToViolate(t.property)
+		broken, err = a.monitor.ComesToViolate(a.property)
 	}
 	switch {
 	case err != nil:
-		t.ending = mistaken
+		a.ending = mistaken
 	case out:
-		t.ending = invalid
-	case broken && t.wanted != mistaken:
-		t.ending = violated
+		a.ending = invalid
+	case broken && a.wanted != mistaken:
+		a.ending = violated
 	}
 }
 
-func (t *attempt) closeCycle() {
+func (a *attempt) closeCycle() {
 	// Comparing the ends first is cheap, and most attempts fail at that.
-	if t.ending != unfinished || t.Cycle == 0 || t.world.Fingerprint() != t.cycleStart.Fingerprint() {
+	if a.ending != unfinished || a.Cycle == 0 || a.world.Fingerprint() != a.cycleStart.Fingerprint() {
 		return
 	}
-	broken, err := t.monitor.CycleViolates(t.property, t.cycleStart, t.Steps[len(t.Steps)-t.Cycle:])
+	broken, err := a.monitor.CycleViolates(a.property, a.cycleStart, a.Steps[len(a.Steps)-a.Cycle:])
 	if err == nil && broken {
-		t.ending = violated
+		a.ending = violated
 	}
 }

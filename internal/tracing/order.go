@@ -29,10 +29,7 @@ func readingOrder(t *counterexamples.Trace, steps []system.Step) []system.Step {
 // isFixed reports whether no step may move past step i: the last, the first of
 // the cycle, and any that decides whether messages vanish.
 func isFixed(t *counterexamples.Trace, i int) bool {
-	kind := t.Steps[i].Event()
-	return i == len(t.Steps)-1 || i == len(t.Steps)-t.Cycle ||
-		kind == model.Crash || kind == model.Restart || kind == model.Leave || kind == model.Join ||
-		kind == model.Partition || kind == model.Heal
+	return i == len(t.Steps)-1 || i == len(t.Steps)-t.Cycle || system.ChangesLinks(t.Steps[i].Event())
 }
 
 // causeThenEffect returns an order for the steps in which each is put off until
@@ -50,7 +47,7 @@ func causeThenEffect(steps []counterexamples.Step) (order []int) {
 		earlier, exists := latest[step.Node]
 		need(earlier, exists)
 		earlier, exists = sender[step.Message]
-		if step.Peer != 0 && step.Event() == model.Request {
+		if step.IsPrompted() {
 			earlier, exists = latest[step.Peer]
 			latest[step.Peer] = i // which must still be as it was when it prompted
 		}

@@ -70,7 +70,7 @@ func (s Script) replay(
 		r := newReplay(sys, judged)
 		r.follow(ctx, s, loosely)
 		if loosely {
-			r.settle(ctx)
+			r.serveDuties(ctx)
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -178,7 +178,7 @@ func (r *replay) play(step system.Step, last bool) {
 		_, err = r.w.System().NewStepper().Verify(call)
 	}
 	r.steps = append(r.steps, step)
-	if isPrompted(step) && r.Prompted == 0 {
+	if step.IsPrompted() && r.Prompted == 0 {
 		r.Prompted = len(r.steps)
 	}
 	r.judge(r.take(r.Run, step))
@@ -221,9 +221,9 @@ func (r *replay) judgeCycle(start *system.World, cycle []system.Step) {
 	}
 }
 
-// settle takes the steps that no fair run puts off, each in its turn. A token may
-// circle for ever, so it stops after a number of turns.
-func (r *replay) settle(ctx context.Context) {
+// serveDuties takes the steps that no fair run puts off, each in its turn. A token
+// may circle for ever, so it stops after a number of turns.
+func (r *replay) serveDuties(ctx context.Context) {
 	const turns = 100
 	for range turns {
 		for step := range r.w.Serve(r.w.Duties()) {

@@ -100,3 +100,8 @@ func essence(t *counterexamples.Trace) counterexamples.Trace {
 	}
 	return kept
 }
+
+// SameStory reports whether two traces are the same run with the same explanation.
+func SameStory(a, b *counterexamples.Trace) bool {
+	return slices.Equal(a.StepLines(), b.StepLines()) && slices.Equal(a.Explanation, b.Explanation)
+}

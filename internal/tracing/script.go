@@ -111,9 +111,8 @@ func (s Script) before(number int) Script {
 	return s
 }
 
-// Follow returns the script's steps, and judges nothing, not even their times.
-// If one cannot happen, or
-// is a mistake in the protocol's code, it returns those before it with the error.
+// Follow returns the script's steps, and judges nothing, not even their times. If one cannot
+// happen, or is a mistake in the protocol's code, it returns those before it with the error.
 func (s Script) Follow(sys *system.System) (steps []system.Step, err error) {
 	w := sys.Start()
 	for _, ph := range s.phrases {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
-	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // shrinkEffort is how many steps Shrink may replay. Trying to take out each step of
@@ -73,19 +72,17 @@ func (s *indexedRun) size() size {
 		if isChoice(step) {
 			total.choices++
 		}
-		if isPrompted(step) {
+		if step.IsPrompted() {
 			total.choices++
 		}
 	}
 	return total
 }
 
-// isChoice reports whether a step is a request or a fault, which no run needs to attempt.
+// isChoice reports whether a step is a request or a fault, which no run has to take.
 func isChoice(step system.Step) bool { return !system.Obligatory(step.Kind) }
 
 func isAny(system.Step) bool { return true }
-
-func isPrompted(step system.Step) bool { return step.Kind == model.Request && step.Peer != 0 }
 
 // adopt makes a run the best, if it has one of the endings that can be kept.
 func (s *shrinker) adopt(run Run) bool {
@@ -127,7 +124,7 @@ func (s *shrinker) thin(group func(places []int) [][]int, wanted func(system.Ste
 			for _, i := range slices.Concat(groups[max(end-batch, 0):end]...) {
 				omitted[i] = true
 			}
-			if s.try(func(t *attempt) { t.follow(s.best, omitted) }) {
+			if s.try(func(a *attempt) { a.follow(s.best, omitted) }) {
 				groups = group(s.where(wanted))
 			}
 		}
@@ -163,7 +160,7 @@ func (s *shrinker) shiftCycle() {
 	for by := len(s.best.Steps) - s.best.Cycle; s.best.Cycle > 0 && by > 0; {
 		kept := max(len(s.best.Steps)-by, 0)
 		run := Run{Steps: s.best.Steps[:kept], Cycle: s.best.Cycle}
-		if kept < run.Cycle || !s.try(func(t *attempt) { t.literally(run) }) {
+		if kept < run.Cycle || !s.try(func(a *attempt) { a.literally(run) }) {
 			by /= 2
 		}
 	}
@@ -171,10 +168,10 @@ func (s *shrinker) shiftCycle() {
 
 func (s *shrinker) dropPrompts() {
 	for i := 0; i < len(s.best.Steps) && s.goesOn(); i++ {
-		if isPrompted(s.best.Steps[i]) {
+		if s.best.Steps[i].IsPrompted() {
 			run := Run{Steps: slices.Clone(s.best.Steps), Cycle: s.best.Cycle}
 			run.Steps[i].Peer = 0
-			s.try(func(t *attempt) { t.literally(run) })
+			s.try(func(a *attempt) { a.literally(run) })
 		}
 	}
 }
@@ -187,6 +184,6 @@ func (s *shrinker) deleteSingleSteps() {
 		if i >= len(s.best.Steps)-run.Cycle {
 			run.Cycle--
 		}
-		s.try(func(t *attempt) { t.literally(run) })
+		s.try(func(a *attempt) { a.literally(run) })
 	}
 }

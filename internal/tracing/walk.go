@@ -74,7 +74,7 @@ func (w *Walk) Take(ctx context.Context, steps ...system.Step) (*Walk, error) {
 func Choices(w *system.World, prompts bool) []system.Step {
 	var ordinary, others []system.Step
 	for _, step := range w.Steps(prompts) {
-		if system.IsFault(step.Kind) || isPrompted(step) {
+		if system.IsFault(step.Kind) || step.IsPrompted() {
 			others = append(others, step)
 		} else {
 			ordinary = append(ordinary, step)

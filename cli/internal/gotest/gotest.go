@@ -93,9 +93,7 @@ func (f *file) readable(trace *counterexamples.Trace, p system.Protocol) (litera
 	for _, property := range judged {
 		names = append(names, property.Name)
 	}
-	prompted := slices.ContainsFunc(trace.Steps, func(s counterexamples.Step) bool {
-		return s.Event() == model.Request && s.Peer != 0
-	})
+	prompted := slices.ContainsFunc(trace.Steps, counterexamples.Step.IsPrompted)
 	if err != nil || len(trace.Steps) == 0 || prompted && trace.Property == counterexamples.Mistake {
 		return "", nil, false
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
-	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // A Position is where a run stands, and how it can go on.
@@ -58,7 +57,7 @@ type move struct {
 	Obligatory bool `json:"obligatory"`
 }
 
-// A goal is a scenario to reach: a claim to break, or an expression to make true.
+// A goal is a scenario to reach: a rule to break, or an expression to make true.
 type goal struct {
 	Says string   `json:"says"`
 	Find string   `json:"find"`
@@ -157,7 +156,7 @@ func (position *Position) addMoves(w *system.World, prompts bool) {
 		words := tracing.Describe(w, step)
 		m := move{
 			Words: words, Label: strings.TrimPrefix(words, step.Node.String()+" "), Kind: step.Kind.String(),
-			Unusual:    system.IsFault(step.Kind) || step.Kind == model.Request && step.Peer != 0,
+			Unusual:    system.IsFault(step.Kind) || step.IsPrompted(),
 			Obligatory: system.Obligatory(step.Kind),
 		}
 		if system.Consumes(step.Kind) {

@@ -11,6 +11,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/question"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/internal/tracefile"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
@@ -80,7 +81,7 @@ func (run Run) script(at int) (tracing.Script, error) {
 		return tracing.Script{}, errors.New("the cycle is not a part of the run")
 	}
 	if run.Cycle > 0 && len(lines) == len(run.Steps) {
-		lines = slices.Insert(slices.Clone(lines), len(lines)-run.Cycle, "repeat for ever:")
+		lines = slices.Insert(slices.Clone(lines), len(lines)-run.Cycle, tracefile.CycleMark)
 	}
 	return tracing.ParseScript([]byte(strings.Join(lines, "\n")))
 }

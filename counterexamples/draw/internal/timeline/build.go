@@ -101,7 +101,7 @@ func (b *builder) take(taken counterexamples.Step, effect counterexamples.Effect
 	} else {
 		step.Deed = strings.TrimPrefix(step.Text, b.Lanes[lane].Name+" ")
 	}
-	if step.Kind == model.Request && taken.Peer != 0 {
+	if taken.IsPrompted() {
 		prompt := Arrow{From: b.trace.Index(taken.Peer), To: lane, Text: "prompt", Cargo: Prompt, Sent: now}
 		b.finish(prompt, Delivered, now)
 	}

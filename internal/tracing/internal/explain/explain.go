@@ -34,8 +34,7 @@ func Violation(t *counterexamples.Trace, p properties.Property, w *system.World)
 	case t.Find != "":
 		lines = append([]string{fmt.Sprintf("Step %d makes the expression true.", len(t.Steps))}, s.lastChanges()...)
 	case p.Rule != nil:
-		lines = []string{fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name))}
-		lines = slices.Concat(lines, s.lastChanges(), s.timers(s.lastToAct()))
+		lines = slices.Concat([]string{breaks(p)}, s.lastChanges(), s.timers(s.lastToAct()))
 	case p.Observes.Has(properties.Holders):
 		lines = append([]string{s.crowd(w.Inside(), w.Shared())}, s.timers(w.Inside())...)
 	case p.Observes.Has(properties.History):
@@ -47,6 +46,10 @@ func Violation(t *counterexamples.Trace, p properties.Property, w *system.World)
 		return s.deadlock(w.In(model.Waiting))
 	}
 	return append(lines, s.faults(model.Set{})...)
+}
+
+func breaks(rule properties.Property) string {
+	return fmt.Sprintf("This breaks the rule that %s.", cmp.Or(rule.Says, "is called "+rule.Name))
 }
 
 // Cycle explains a trace in whose cycle some nodes starve.
@@ -175,5 +178,3 @@ func stepNumbers(indexes []int) string {
 
 // receives reports whether the step hands its node a message or a notice.
 func receives(s counterexamples.Step) bool { return s.Message != 0 && s.Event() != model.Drop }
-
-func prompted(s counterexamples.Step) bool { return s.Peer != 0 && s.Event() == model.Request }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -103,7 +102,7 @@ func (s story) partition(i int) string {
 		}
 	}
 	if lost != nil {
-		what += ", which lost " + firstFew(lost, "and")
+		what += ", which lost " + prose.FirstFew(lost, "other message", "and")
 	}
 	return what
 }
@@ -148,15 +147,7 @@ func neverGot(messages []counterexamples.Message) string {
 	if names == nil {
 		return ""
 	}
-	return ", and never got " + firstFew(names, "or")
-}
-
-func firstFew(messages []string, conjunction string) string {
-	const most = 3
-	if len(messages) > most {
-		messages = append(messages[:most:most], english.Plural(len(messages)-most, "other message", ""))
-	}
-	return english.WordSeries(messages, conjunction)
+	return ", and never got " + prose.FirstFew(names, "other message", "or")
 }
 
 // disorder finds the first delivery that a protocol which asks for order should never have seen.

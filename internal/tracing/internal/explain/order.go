@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,11 +23,7 @@ func Order(t *counterexamples.Trace, p properties.Property, seen []properties.Ob
 		lines = s.unmet(p, seen)
 	}
 	if p.Rule != nil && p.Rule.IsZero() {
-		lines = slices.Insert(
-			lines,
-			0,
-			fmt.Sprintf("This breaks the rule that %s.", cmp.Or(p.Says, "is called "+p.Name)),
-		)
+		lines = slices.Insert(lines, 0, breaks(p))
 	}
 	return append(lines, s.faults(model.Set{})...)
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -21,7 +22,7 @@ func (s story) overtaking(w *system.World) (lines []string) {
 			}
 		}
 	}
-	if !slices.ContainsFunc(s.Steps, prompted) {
+	if !slices.ContainsFunc(s.Steps, counterexamples.Step.IsPrompted) {
 		return lines
 	}
 	lines = append(lines,
@@ -64,7 +65,7 @@ func (s story) chain(first, last int) (between []int) {
 		step := s.Steps[i]
 		from, told := carried[step.Message]
 		told = told && receives(step)
-		if prompted(step) {
+		if step.IsPrompted() {
 			from, told = heard[step.Peer]
 		}
 		if _, knew := heard[step.Node]; told && !knew {
