@@ -125,7 +125,7 @@ func TestRunSavesTheTraceOfWhatGoesWrong(t *testing.T) {
 
 func TestRunSaysThatATimerWasNeverArmed(t *testing.T) {
 	inFakeTime(t, func(t *testing.T) {
-		expectRun(t, "run -proto dithers -n 1 -timer agian=2s", 3, "-timer agian had no effect", `mean "again"?`)
+		expectRun(t, "run -proto dithers -n 1 -timer agaim=2s", 3, "-timer agaim had no effect", `mean "again"?`)
 		expectRun(t, "run -proto central -n 1 -rounds 1 -timer retry=2s", 0, "-timer retry had no effect")
 		if words := expectRun(t, "run -proto dithers -n 1 -timer again=2s", 3); strings.Contains(words, "no effect") {
 			t.Errorf("a timer that was armed got a warning: %s", words)

@@ -19,7 +19,9 @@ type unknownFlagError struct {
 }
 
 // flagSynonyms are guesses whose spelling is nearer to another flag than to the one meant.
-var flagSynonyms = map[string]string{"-node": "-n", "-nodes": "-n", "-procs": "-n", "-processes": "-n"}
+var flagSynonyms = map[string]string{
+	"-node": "-n", "-nodes": "-n", "-procs": "-n", "-processes": "-n", "-out": "-o", "-output": "-o",
+}
 
 func (e unknownFlagError) Error() string {
 	if meant := flagSynonyms[e.typed]; slices.Contains(e.known, meant) {
@@ -32,7 +34,7 @@ func (e unknownFlagError) Error() string {
 }
 
 // foreignFlag says where a flag of another command belongs, since that is no slip of spelling.
-// It returns nil if no command has the flag.
+// It returns nil if no command has the flag, or this one has a synonym.
 func (s *session) foreignFlag(c command, typed string) error {
 	var owners []string
 	for _, other := range append([]command{checkCommand()}, s.commands()...) {
@@ -41,7 +43,7 @@ func (s *session) foreignFlag(c command, typed string) error {
 		}
 	}
 	switch {
-	case owners == nil:
+	case owners == nil, s.takes(c, flagSynonyms[typed]):
 		return nil
 	case typed == "-proto":
 		return fmt.Errorf("unknown flag %q; usage: %s", typed, s.usage(c))
@@ -61,6 +63,9 @@ func (s *session) strayWord(c command, word string) error {
 	}
 	if s.takes(c, "-"+word) {
 		return fmt.Errorf("write -%s, with a dash", word)
+	}
+	if c.name == "" && strings.HasSuffix(word, ".json") {
+		return fmt.Errorf("to open a trace, try: %s", s.commandLine("replay", word))
 	}
 	if _, err := s.protocol(word); err == nil && word != "" && s.takes(c, "-proto") {
 		return fmt.Errorf("%s is a protocol; try: %s", word, s.commandLine(strings.Fields(c.name+" -proto "+word)...))

@@ -45,6 +45,8 @@ func TestBadUsage(t *testing.T) {
 		"-proto ring —n 5":                  "not a plain one; type -n",
 		"-proto ring -o a.svg":              "it is only for show, replay,",
 		"quiz -proto lamport":               "usage: dmxcheck quiz [NAME]",
+		"show -out a.svg":                   `did you mean "-o"?`,
+		"run.json":                          "try: dmxcheck replay run.json",
 		"show ring":                         "try: dmxcheck show -proto ring",
 		"step ring":                         "write -proto ring",
 		"replay":                            "FILE is missing",
