@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/expr-lang/expr/ast"
@@ -55,9 +56,7 @@ func Compile(ctx context.Context, sys *system.System, tree ast.Node) (condition 
 	c.message = c.messageType()
 	test := c.condition(tree)
 	condition = Condition{
-		Test: func(m system.Observation) bool {
-			return test(&env{Observation: m, slots: make([]datum, c.slots), remembered: make([][]*datum, c.remembered)})
-		},
+		Test:      c.inEnv(test),
 		ReadsStep: c.readsStep, Doubts: c.doubts,
 		NeedsBound: c.needsBound || s.kindShowsStamp, ReadsClocks: c.readsClocks || s.kindShowsStamp,
 	}
@@ -80,6 +79,20 @@ type env struct {
 	slots []datum
 	// remembered has what each term of [compiler.remember] has read so far.
 	remembered [][]*datum
+}
+
+// inEnv runs a test in an env that is used again, since making one costs more than a short test.
+func (c *compiler) inEnv(test func(*env) bool) func(system.Observation) bool {
+	idle := &sync.Pool{New: func() any {
+		return &env{slots: make([]datum, c.slots), remembered: make([][]*datum, c.remembered)}
+	}}
+	return func(m system.Observation) bool {
+		e := idle.Get().(*env)
+		defer idle.Put(e)
+		e.Observation = m
+		clear(e.remembered)
+		return test(e)
+	}
 }
 
 // view returns what chooses the state that the term being compiled reads.
