@@ -1,30 +1,31 @@
 package system
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
 // Hindsight is the [View] of a World as it was one step ago. It keeps only the
-// step's node: to the others, a step can do no more than send.
+// step's node and message, unless the step loses messages: otherwise it can only add some.
 type Hindsight struct {
 	// Call is that of the step.
 	Call Call
 
 	w      *World
-	inbox  []Message
+	step   Step
 	lastID int
 }
 
-// Note must come just before w takes the step. The view lasts until w takes another.
+// Note must come just before w takes the step. The view is valid from then until the next.
 func (h *Hindsight) Note(w *World, step Step) {
 	w.describe(&h.Call, &step)
-	if step.Kind == model.Partition {
-		w = w.Clone() // it also takes messages from the others
+	if _, loses := w.links.After(step.Node, step.Kind); loses {
+		w = w.Clone()
 	}
 	h.w, h.lastID = w, w.lastID
-	h.inbox = w.appendInbox(h.inbox[:0], step.Node, w.lastID)
+	h.step = step
 }
 
 // Local is as [World.Local] was.
@@ -40,8 +41,12 @@ func (h *Hindsight) Phase(n model.Node) model.Phase { return h.Local(n).Phase }
 
 // Inbox is as [World.Inbox] was.
 func (h *Hindsight) Inbox(to model.Node) []Message {
-	if to == h.Call.Node {
-		return h.w.sys.arranged(slices.Clone(h.inbox))
+	inbox := h.w.appendInbox(nil, to, h.lastID)
+	if to == h.step.Node && Consumes(h.step.Kind) && h.step.Kind != model.Duplicate {
+		channel, _ := slices.BinarySearchFunc(inbox, h.step.Peer, func(m Message, from model.Node) int {
+			return cmp.Compare(m.From, from)
+		})
+		inbox = slices.Insert(inbox, channel+h.step.Index, h.Call.Message)
 	}
-	return h.w.sys.arranged(h.w.appendInbox(nil, to, h.lastID))
+	return h.w.sys.arranged(inbox)
 }
