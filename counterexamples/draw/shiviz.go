@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
@@ -33,7 +34,7 @@ func (f Figure) ShiViz(w io.Writer, t *counterexamples.Trace) error {
 		var entries []string
 		for other, count := range e.clock {
 			if count > 0 {
-				entries = append(entries, fmt.Sprintf("%q:%d", line.Lanes[other].Name, count))
+				entries = append(entries, `"`+line.Lanes[other].Name+`":`+strconv.Itoa(int(count)))
 			}
 		}
 		fmt.Fprintf(out, "%s {%s}\n%s\n", line.Lanes[lane].Name, strings.Join(entries, ","), text)

@@ -49,7 +49,8 @@ type caption struct {
 
 // captionsOf starts with an empty one, for the row before the first step.
 func captionsOf(d *svg.Diagram) []caption {
-	captions := []caption{{Height: d.Tops[1]}}
+	captions := make([]caption, 1, len(d.Steps)+1)
+	captions[0].Height = d.Tops[1]
 	for _, step := range d.Steps {
 		captions = append(captions, caption{step, d.Tops[step.Number+1] - d.Tops[step.Number]})
 	}

@@ -1,6 +1,7 @@
 package svg
 
 import (
+	"bytes"
 	"fmt"
 	"html"
 	"math"
@@ -97,9 +98,12 @@ func (f font) wrap(text string, width float64) []string {
 
 // A canvas has only plain shapes with their own attributes: programs for slides
 // differ in what they make of style sheets and markers.
-type canvas struct{ strings.Builder }
+type canvas struct{ bytes.Buffer }
 
-func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
+func (c *canvas) printf(format string, args ...any) {
+	fmt.Fprintf(c, format, args...)
+	c.WriteByte('\n')
+}
 
 func (c *canvas) line(from, to point, p pen) { c.printf(`<path d="M%v L%v" %v/>`, from, to, p) }
 

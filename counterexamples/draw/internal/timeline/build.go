@@ -24,7 +24,7 @@ func Of(t *counterexamples.Trace, title string, variables []string) (*Timeline, 
 	b := builder{
 		Timeline: &Timeline{
 			Heading: cmp.Or(printable.Line(title), t.Heading()), Assumptions: t.Assumptions(),
-			Arrows: make([][]Arrow, len(t.Steps)+2),
+			Steps: make([]Row, 0, len(t.Steps)), Arrows: make([][]Arrow, len(t.Steps)+2),
 		},
 		trace: t, chosen: chosen, inFlight: map[int]Arrow{},
 	}

@@ -18,6 +18,9 @@ type choice []string
 
 // choose takes a name in any letter case, and queue for voter.queue.
 func choose(t *counterexamples.Trace, names []string) (chosen choice, err error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	known := map[string]bool{}
 	note := func(node counterexamples.NodeState) {
 		for _, v := range variablesOf(node) {
