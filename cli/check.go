@@ -2,10 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -24,7 +24,7 @@ func checkCommand() command {
 				session: s, question: s.questionFlags(flags), mode: newModeFlags(flags),
 				limits: limitFlags(flags), out: outFlag(flags),
 			}
-			flags.BoolVar(&c.json, "json", false, "print one JSON object, and nothing else")
+			jsonFlag(flags, &c.json)
 			flags.BoolVar(&c.verbose, "v", false, "also count how often each kind of step and message is taken")
 			flags.BoolVar(&c.version, "version", false, "print the release")
 			return c.run
@@ -109,16 +109,19 @@ func (c *check) run([]string) (status, error) {
 	ctx, cancel := within(c.ctx, c.limits.timeout)
 	defer cancel()
 	report, err := c.search(ctx, p, options...)
-	if mistake, ok := errors.AsType[*explore.MistakeError](err); ok {
-		return 0, c.showMistake(mistake)
-	} else if err != nil {
+	if err != nil {
+		c.showMistake(err, *c.out, c.json)
 		return 0, err
+	}
+	var traces []*counterexamples.Trace
+	for _, r := range report.Results {
+		traces = append(traces, r.Trace)
 	}
 
 	found := findings{
 		Report:      report,
 		interrupted: c.ctx.Err() != nil,
-		saved:       c.saveAll(report),
+		saved:       c.saveAll(*c.out, traces...),
 		expressions: c.question.Expressions,
 	}
 	c.question.warnOfSlips(report)
@@ -134,8 +137,8 @@ func (c *check) run([]string) (status, error) {
 type findings struct {
 	*explore.Report
 	interrupted bool
-	// saved has the path of each property's trace, unless it could not be written.
-	saved map[string]string
+	// saved has the path of each trace, unless it could not be written.
+	saved map[*counterexamples.Trace]string
 	// expressions are those of the question, if it was one's own.
 	expressions system.Expressions
 }
@@ -148,35 +151,4 @@ func (f findings) status() status {
 		return exitStopped
 	}
 	return exitOK
-}
-
-// saveAll complains once, however many traces cannot be written.
-func (c *check) saveAll(report *explore.Report) map[string]string {
-	saved := map[string]string{}
-	var failure error
-	for _, r := range report.Results {
-		if r.Trace != nil {
-			path, err := save(r.Trace, *c.out)
-			saved[r.Property] = path
-			failure = cmp.Or(err, failure)
-		}
-	}
-	if failure != nil {
-		c.complain(failure)
-	}
-	return saved
-}
-
-// showMistake shows the way to it, and returns it as the error to end with.
-func (c *check) showMistake(mistake *explore.MistakeError) error {
-	path, err := save(mistake.Trace, *c.out)
-	if err != nil {
-		c.complain(err)
-	}
-	if c.json {
-		c.writeJSON(mistakeJSON{[]resultJSON{}, mistake.Error(), traceAsJSON(mistake.Trace, path)})
-	} else {
-		c.writeTrace(mistake.Trace, path)
-	}
-	return mistake
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/prose"
-	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/version"
 )
 
@@ -86,23 +85,17 @@ func claimsCommand() command {
 		offered: func(a App) bool { return len(a.Claims) > 0 },
 		define: func(s *session, flags *flag.FlagSet) action {
 			limits := limitFlags(flags)
-			asJSON := flags.Bool("json", false, "print one JSON object, and nothing else")
-			return func(topics []string) (status, error) { return s.claims(topics, limits, *asJSON) }
+			var asJSON bool
+			jsonFlag(flags, &asJSON)
+			return func(topics []string) (status, error) { return s.claims(topics, limits, asJSON) }
 		},
 	}
 }
 
 func (s *session) claims(topics []string, l *limits, asJSON bool) (worst status, err error) {
-	var known []string
-	var chosen []Claim
-	for _, c := range s.Claims {
-		known = append(known, c.Topic)
-		if len(topics) == 0 || topics[0] == c.Topic {
-			chosen = append(chosen, c)
-		}
-	}
-	if chosen == nil {
-		return 0, suggest.Unknown("topic", topics[0], slices.Compact(known))
+	chosen, err := namedOrAll("topic", topics, s.Claims, func(c Claim) string { return c.Topic })
+	if err != nil {
+		return 0, err
 	}
 	ctx, cancel := within(s.ctx, l.timeout)
 	defer cancel()

@@ -36,8 +36,8 @@ func (s *session) commands() []command {
 // A command is one job of the command line. The main one has no name.
 type command struct {
 	name string
-	// operands, such as "FILE" or "[NAME]", has a word for each that may be given. "FILE..." may repeat. A last
-	// one such as "FILE..." stands for any number.
+	// operands, such as "FILE" or "[NAME]", has a word for each that may be given.
+	// A last one such as "FILE..." stands for any number.
 	operands string
 	// summary is one line. Details, if any, follow it in the command's own help.
 	summary, details string

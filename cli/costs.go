@@ -25,9 +25,10 @@ func costsCommand() command {
 			q, limits := s.costFlags(flags), limitFlags(flags)
 			format := choiceFlag(flags, "format", "print the table as `FORMAT`: text (the default) or markdown",
 				"text", "markdown")
-			asJSON := flags.Bool("json", false, "print one JSON object, and nothing else")
+			var asJSON bool
+			jsonFlag(flags, &asJSON)
 			return func([]string) (status, error) {
-				if err := refuse(flags, "with -json", "format"); err != nil && *asJSON {
+				if err := refuse(flags, "with -json", "format"); err != nil && asJSON {
 					return 0, err
 				}
 				ctx, cancel := within(s.ctx, limits.timeout)
@@ -36,7 +37,7 @@ func costsCommand() command {
 				switch {
 				case err != nil:
 					return 0, err
-				case *asJSON:
+				case asJSON:
 					s.writeJSON(costsAsJSON(rows, q.budget))
 				default:
 					s.writeCosts(rows, *format == "markdown")
@@ -57,14 +58,9 @@ type costQuestion struct {
 }
 
 func (s *session) costFlags(flags *flag.FlagSet) *costQuestion {
-	// Of the settings, offer only those that have a meaning here.
-	all := newFlagSet()
-	q := &costQuestion{s.settingsFlags(all, ""), explore.DefaultCostBudget}
-	for _, name := range []string{"proto", "opt", "n", "requesters", "net", "prompts", "delay", "drift", "pause"} {
-		f := all.Lookup(name)
-		flags.Var(f.Value, name, f.Usage)
-	}
-	flags.Var(all.Lookup("rounds").Value, "rounds",
+	q := &costQuestion{s.settingsFlags(newFlagSet(), ""), explore.DefaultCostBudget}
+	q.offer(flags, "proto", "opt", "n", "requesters", "net", "prompts", "delay", "drift", "pause")
+	flags.Var(q.flags.Lookup("rounds").Value, "rounds",
 		"under contention each node requests `R` times (default: 1, and for overtaking any number)")
 	numberFlag(flags, &q.budget, "budget", 1, mostBudget,
 		fmt.Sprintf("each search may visit about this many `STATES` (default %d)", q.budget))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 )
@@ -102,6 +103,22 @@ func numberFlag(flags *flag.FlagSet, to *int, name string, least, most int, usag
 		}
 		return nil
 	})
+}
+
+// durationFlag declares a length of time, which may be zero.
+func durationFlag(flags *flag.FlagSet, to *time.Duration, name, usage string) {
+	flags.Func(name, usage, func(text string) (err error) {
+		*to, err = time.ParseDuration(text)
+		if err != nil || *to < 0 {
+			return fmt.Errorf("%q is not a length of time, such as 50ms or 10s", text)
+		}
+		return nil
+	})
+}
+
+// jsonFlag declares -json.
+func jsonFlag(flags *flag.FlagSet, to *bool) {
+	flags.BoolVar(to, "json", false, "print one JSON object, and nothing else")
 }
 
 // choiceFlag declares a word that is one of a few, and by default the first.

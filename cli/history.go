@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +32,7 @@ func historyCommand() command {
 			job := &historyJob{options: history.Options{Model: history.Owned}}
 			job.lockFlags(flags)
 			job.formatFlags(flags)
-			flags.BoolVar(&job.asJSON, "json", false, "print one JSON object")
+			jsonFlag(flags, &job.asJSON)
 			textFlag(flags, &job.page, "html", "draw the offence, or the end of the history, in `FILE`")
 			timeoutFlag(flags, &job.timeout)
 			return func(paths []string) (status, error) {
@@ -52,19 +51,9 @@ func (job *historyJob) lockFlags(flags *flag.FlagSet) {
 			return err
 		})
 	numberFlag(flags, &options.Permits, "permits", 1, 1000, "let `K` hold the lock at once (default 1)")
-	historyTimeFlag(flags, &options.TTL, "ttl", "the lease, such as 10s, of calls that state no `TIME` of their own")
-	historyTimeFlag(flags, &options.Skew, "skew", "the `TIME` by which two processes' clocks may differ (default 0)")
+	durationFlag(flags, &options.TTL, "ttl", "the lease, such as 10s, of calls that state no `TIME` of their own")
+	durationFlag(flags, &options.Skew, "skew", "the `TIME` by which two processes' clocks may differ (default 0)")
 	flags.BoolVar(&options.FailedReleases, "failed-releases", false, "let a holder's failed release count as a release")
-}
-
-func historyTimeFlag(flags *flag.FlagSet, to *time.Duration, name, usage string) {
-	flags.Func(name, usage, func(text string) (err error) {
-		*to, err = time.ParseDuration(text)
-		if err != nil || *to < 0 {
-			return fmt.Errorf("%q is not a length of time, such as 50ms or 10s", text)
-		}
-		return nil
-	})
 }
 
 func (job *historyJob) formatFlags(flags *flag.FlagSet) {
@@ -144,16 +133,12 @@ func (s *session) history(job *historyJob) (status, error) {
 func (s *session) judgeHistory(ctx context.Context, job *historyJob) (history.Result, error) {
 	var logs []history.Log
 	for _, path := range job.paths {
-		log := history.Log{Name: "standard input", Reader: s.stdin}
-		if path != "-" {
-			file, err := os.Open(path)
-			if err != nil {
-				return history.Result{}, err
-			}
-			defer file.Close()
-			log = history.Log{Name: path, Reader: file}
+		input, name, err := s.openInput(path)
+		if err != nil {
+			return history.Result{}, err
 		}
-		logs = append(logs, log)
+		defer input.Close()
+		logs = append(logs, history.Log{Name: name, Reader: input})
 	}
 	h, err := await(ctx, func() (*history.History, error) { return job.format.Read(logs...) })
 	if ctx.Err() != nil {

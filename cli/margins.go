@@ -2,11 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"flag"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -14,6 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/version"
 	"github.com/dmxcheck/dmxcheck/model"
@@ -32,7 +31,7 @@ Exit status:
 			m := &margins{session: s, settings: s.settingsFlags(flags, chosenRounds)}
 			m.limits, m.out = limitFlags(flags), outFlag(flags)
 			propsFlag(flags, &m.properties, "the `NAMES` of the properties whose margins to find (default: mutex)")
-			flags.BoolVar(&m.json, "json", false, "print one JSON object, and nothing else")
+			jsonFlag(flags, &m.json)
 			return m.run
 		},
 	}
@@ -93,9 +92,8 @@ func rowOf[T time.Duration | model.Drift](property, of string, m explore.Margin[
 
 func (m *margins) run([]string) (status, error) {
 	report, err := m.find()
-	if mistake, ok := errors.AsType[*explore.MistakeError](err); ok {
-		return 0, (&check{session: m.session, out: m.out, json: m.json}).showMistake(mistake)
-	} else if err != nil {
+	if err != nil {
+		m.showMistake(err, *m.out, m.json)
 		return 0, err
 	}
 	var rows []marginRow
@@ -126,7 +124,7 @@ func (m *margins) find() (*explore.MarginReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(m.properties, "fifo") {
+	if !slices.Contains(m.properties, properties.FIFO) {
 		if err := m.settings.checkPrompts(nil); err != nil {
 			return nil, err
 		}
@@ -139,21 +137,14 @@ func (m *margins) find() (*explore.MarginReport, error) {
 	return explore.RunMargins(ctx, p, options...)
 }
 
-// saveTraces complains once, however many cannot be written.
 func (m *margins) saveTraces(rows []marginRow) {
-	var failure error
-	for i, r := range rows {
-		if r.trace == nil {
-			continue
-		}
-		path, err := save(r.trace, *m.out)
-		if err != nil {
-			failure = err
-		}
-		rows[i].traceJSON = traceAsJSON(r.trace, path)
+	var traces []*counterexamples.Trace
+	for _, r := range rows {
+		traces = append(traces, r.trace)
 	}
-	if failure != nil {
-		m.complain(failure)
+	paths := m.saveAll(*m.out, traces...)
+	for i, t := range traces {
+		rows[i].traceJSON = traceAsJSON(t, paths[t])
 	}
 }
 
@@ -179,7 +170,8 @@ func (m *margins) writeMargins(assumed *explore.Report, rows []marginRow) {
 	}
 	for _, rows := range byProperty {
 		for _, r := range worthShowing(rows) {
-			m.printf("\n%s\nAt -%s %s:\n", strings.Repeat("-", prose.PageWidth), r.Of, r.ViolatedAt)
+			m.printDivider()
+			m.printf("At -%s %s:\n", r.Of, r.ViolatedAt)
 			m.writeTrace(r.trace, r.Trace)
 		}
 	}

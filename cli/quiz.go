@@ -9,8 +9,6 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
-	"github.com/dmxcheck/dmxcheck/internal/prose"
-	"github.com/dmxcheck/dmxcheck/internal/suggest"
 )
 
 // A Quiz is a question that checks settle, under each way of reading it.
@@ -49,22 +47,15 @@ func quizCommand() command {
 }
 
 func (s *session) quiz(names []string, l *limits) (worst status, err error) {
-	var known []string
-	var chosen []Quiz
-	for _, q := range s.Quizzes {
-		known = append(known, q.Name)
-		if len(names) == 0 || names[0] == q.Name {
-			chosen = append(chosen, q)
-		}
-	}
-	if chosen == nil {
-		return 0, suggest.Unknown("quiz", names[0], known)
+	chosen, err := namedOrAll("quiz", names, s.Quizzes, func(q Quiz) string { return q.Name })
+	if err != nil {
+		return 0, err
 	}
 	ctx, cancel := within(s.ctx, l.timeout)
 	defer cancel()
 	for i, q := range chosen {
 		if i > 0 {
-			s.printf("\n%s\n", strings.Repeat("-", prose.PageWidth))
+			s.printDivider()
 		}
 		s.paragraph("Question: ", q.Question)
 		for _, reading := range q.Readings {

@@ -59,10 +59,3 @@ func (m *modeFlags) options() ([]explore.Option, error) {
 	err := refuse(m.flags, "with -mode random, which stores no states", "reduce", "max-mem")
 	return append(m.random, explore.Random()), err
 }
-
-type sampleJSON struct {
-	Seed   uint64 `json:"seed"`
-	Runs   int64  `json:"runs"`
-	Shard  int    `json:"shard"`
-	Shards int    `json:"shards"`
-}

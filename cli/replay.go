@@ -158,10 +158,8 @@ func (f *settingsFlags) protocolOf(trace *counterexamples.Trace) (system.Protoco
 
 // checkChanges tells a slip in the flags from a trace that no longer fits its protocol.
 func (r *replay) checkChanges(p system.Protocol) error {
-	for _, name := range slices.Sorted(maps.Keys(r.settings.options)) {
-		if _, err := p.WithOption(name, r.settings.options[name]); err != nil {
-			return err
-		}
+	if _, err := p.WithOptions(r.settings.options); err != nil {
+		return err
 	}
 	_, err := properties.Select(p, r.properties...)
 	return err

@@ -3,11 +3,9 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
-	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/model"
 )
 
@@ -24,11 +22,6 @@ func (c *check) writeReport(f findings) {
 		}
 	}
 	c.writeTraces(f)
-}
-
-// paragraph prints any text, wrapped, to the right of a label.
-func (s *session) paragraph(label, text string) {
-	s.printf("%s\n", prose.Hang(label, printable.Line(text)))
 }
 
 // mostSearchable is about the largest N at which a search of every state ends.
@@ -78,11 +71,11 @@ func smallerSystems(settings model.Settings) (all []string) {
 // writeTraces prints once a run that violates several properties in the same way.
 func (s *session) writeTraces(f findings) {
 	for _, alike := range f.Violations() {
-		s.printf("\n%s\n", strings.Repeat("-", prose.PageWidth))
-		s.writeTrace(alike[0].Trace, f.saved[alike[0].Property])
+		s.printDivider()
+		s.writeTrace(alike[0].Trace, f.saved[alike[0].Trace])
 		for _, r := range alike[1:] {
 			s.printf("The same run violates %s", printable.Line(r.Property))
-			if path := f.saved[r.Property]; path != "" {
+			if path := f.saved[r.Trace]; path != "" {
 				s.printf(" (%s)", printable.Line(path))
 			}
 			s.printf(".\n")

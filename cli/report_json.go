@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"encoding/json"
-
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/version"
@@ -93,7 +90,7 @@ func (f findings) asJSON() reportJSON {
 		report.Results = append(report.Results, resultJSON{
 			Property: r.Property, Verdict: r.Verdict, Rounds: r.Rounds, Method: r.Method,
 			States: r.States, Views: r.Views, Runs: r.Runs, Reduced: r.Reduced, Stopped: r.Stopped, Endless: r.Endless,
-			traceJSON: traceAsJSON(r.Trace, f.saved[r.Property]),
+			traceJSON: traceAsJSON(r.Trace, f.saved[r.Trace]),
 		})
 	}
 	return report
@@ -116,11 +113,9 @@ func traceAsJSON(t *counterexamples.Trace, path string) *traceJSON {
 	return summary
 }
 
-// writeJSON prints the one object of -json.
-func (s *session) writeJSON(object any) {
-	encoder := json.NewEncoder(s.stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err := encoder.Encode(object)
-	s.stdout.err = cmp.Or(s.stdout.err, err)
+type sampleJSON struct {
+	Seed   uint64 `json:"seed"`
+	Runs   int64  `json:"runs"`
+	Shard  int    `json:"shard"`
+	Shards int    `json:"shards"`
 }

@@ -38,7 +38,7 @@ type runJob struct {
 	timeout    time.Duration
 
 	format, out   *string
-	asJSON        *bool
+	asJSON        bool
 	file, logFile string
 
 	// These come from settle. Only TCP needs the executable.
@@ -47,12 +47,8 @@ type runJob struct {
 }
 
 func (s *session) runFlags(flags *flag.FlagSet) *runJob {
-	// Of the settings, offer only those that have a meaning here.
-	all := newFlagSet()
-	j := &runJob{session: s, flags: flags, settings: s.settingsFlags(all, "")}
-	for _, name := range []string{"opt", "n"} {
-		flags.Var(all.Lookup(name).Value, name, all.Lookup(name).Usage)
-	}
+	j := &runJob{session: s, flags: flags, settings: s.settingsFlags(newFlagSet(), "")}
+	j.settings.offer(flags, "opt", "n")
 	listFlag(flags, "proto", "the `NAMES` of the protocols, as in lamport,ring; or all", func(name string) error {
 		j.names = append(j.names, name)
 		return nil
@@ -65,29 +61,19 @@ func (s *session) runFlags(flags *flag.FlagSet) *runJob {
 		"make a run for each of these `COUNTS` of requesters, as in 1,5,10 (default: from 1 to N)", j.addCount)
 	j.transport = choiceFlag(flags, "transport",
 		"the `KIND` of transport: memory (the default), or tcp with a process for each node", "memory", "tcp")
-	flags.Func("latency", "in memory, each message takes this `TIME`, as in 1ms", durationInto(&j.load.Latency))
-	flags.Func("hold", "each holder stays inside for this `TIME` (default 0)", durationInto(&j.load.Hold))
+	durationFlag(flags, &j.load.Latency, "latency", "in memory, each message takes this `TIME`, as in 1ms")
+	durationFlag(flags, &j.load.Hold, "hold", "each holder stays inside for this `TIME` (default 0)")
 	listFlag(flags, "timer", "give a timer that has no duration one, as `NAME=TIME` (default 1s)", j.addTimer)
 	timeoutFlag(flags, &j.timeout)
 
 	j.format = choiceFlag(flags, "format",
 		"write the table in this `FORMAT`: text, csv, json or svg (default: by the extension of -o, or else text)",
 		"text", "csv", "json", "svg")
-	j.asJSON = flags.Bool("json", false, "print one JSON object, and nothing else")
+	jsonFlag(flags, &j.asJSON)
 	textFlag(flags, &j.file, "o", "also write the table to `FILE`, such as times.csv or times.svg")
 	textFlag(flags, &j.logFile, "log", "log to `FILE` the first run that goes wrong, or else the last")
 	j.out = outFlag(flags)
 	return j
-}
-
-func durationInto(to *time.Duration) func(text string) error {
-	return func(text string) (err error) {
-		*to, err = time.ParseDuration(text)
-		if err != nil || *to < 0 {
-			return fmt.Errorf("%q is not a length of time, such as 1ms or 2s", text)
-		}
-		return nil
-	}
 }
 
 func (j *runJob) addCount(text string) error {
@@ -190,7 +176,7 @@ var runFormatOfExtension = map[string]string{".txt": "text", ".csv": "csv", ".js
 
 func (j *runJob) settleOutput() error {
 	switch {
-	case *j.asJSON:
+	case j.asJSON:
 		*j.format = "json"
 		return cmp.Or(refuse(j.flags, "with -json", "format", "o"), checkDestination("log", j.logFile))
 	case j.file != "" && given(j.flags, "format") == "":

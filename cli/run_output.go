@@ -5,7 +5,6 @@ package cli
 import (
 	"bytes"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -231,9 +230,7 @@ func (j *runJob) writeProblems(w io.Writer, rows []runRow) {
 }
 
 func (j *runJob) writeRunJSON(w io.Writer, rows []runFigures) {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(struct { // it holds nothing that JSON cannot
+	_ = encodeJSON(w, struct { // it holds nothing that JSON cannot
 		Nodes          int               `json:"nodes"`
 		Transport      string            `json:"transport"`
 		Options        map[string]string `json:"options,omitempty"`

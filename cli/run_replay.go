@@ -5,9 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"maps"
-	"os"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -47,12 +44,9 @@ func (s *session) replayLog(files []string, out string) (status, error) {
 		return 0, fmt.Errorf("this program has no protocol %q; use the replay-log of one that gives it to cli.Main",
 			log.Header.Protocol)
 	}
-	p = p.WithoutOptions()
-	for _, name := range slices.Sorted(maps.Keys(log.Header.Options)) {
-		p, err = p.WithOption(name, log.Header.Options[name])
-		if err != nil {
-			return 0, err
-		}
+	p, err = p.WithoutOptions().WithOptions(log.Header.Options)
+	if err != nil {
+		return 0, err
 	}
 	d, err := diagnose(s.ctx, p, &log, out)
 	if err != nil {
@@ -66,16 +60,13 @@ func (s *session) replayLog(files []string, out string) (status, error) {
 	return exitOK, nil
 }
 
-func (s *session) readLog(log *steplog.Log, name string) error {
-	if name == "-" {
-		return log.Read("standard input", s.stdin)
-	}
-	file, err := os.Open(name)
+func (s *session) readLog(log *steplog.Log, path string) error {
+	input, name, err := s.openInput(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	return log.Read(name, file)
+	defer input.Close()
+	return log.Read(name, input)
 }
 
 // A diagnosis is what the model makes of a real run.

@@ -1,15 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
 
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/suggest"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
@@ -39,6 +43,27 @@ type session struct {
 // [printable.Line] first.
 func (s *session) printf(format string, args ...any) { fmt.Fprintf(s.stdout, format, args...) }
 
+// paragraph prints any text, wrapped, to the right of a label.
+func (s *session) paragraph(label, text string) {
+	s.printf("%s\n", prose.Hang(label, printable.Line(text)))
+}
+
+// printDivider sets a part of the output off from the one before.
+func (s *session) printDivider() { s.printf("\n%s\n", strings.Repeat("-", prose.PageWidth)) }
+
+// writeJSON prints the one object of -json.
+func (s *session) writeJSON(object any) {
+	err := encodeJSON(s.stdout, object)
+	s.stdout.err = cmp.Or(s.stdout.err, err)
+}
+
+func encodeJSON(w io.Writer, object any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(object)
+}
+
 // complain writes to standard error. The lines of an error after the first must be indented.
 func (s *session) complain(err error) {
 	lines := strings.Split(err.Error(), "\n  ")
@@ -63,6 +88,24 @@ func (s *session) protocol(name string) (system.Protocol, error) {
 	return system.Protocol{}, suggest.Unknown("protocol", name, names)
 }
 
+// namedOrAll returns the items that have the name, if one is given, and otherwise all of them.
+func namedOrAll[T any](thing string, operands []string, all []T, nameOf func(T) string) (chosen []T, _ error) {
+	if len(operands) == 0 {
+		return all, nil
+	}
+	var known []string
+	for _, item := range all {
+		known = append(known, nameOf(item))
+		if nameOf(item) == operands[0] {
+			chosen = append(chosen, item)
+		}
+	}
+	if chosen == nil {
+		return nil, suggest.Unknown(thing, operands[0], slices.Compact(known))
+	}
+	return chosen, nil
+}
+
 // await gives up when ctx ends, which a read of a terminal or a pipe would not.
 func await[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
 	var value T
@@ -78,6 +121,15 @@ func await[T any](ctx context.Context, read func() (T, error)) (none T, _ error)
 	case err := <-done:
 		return value, err
 	}
+}
+
+// openInput opens a file or, for -, standard input. The name is what errors call it.
+func (s *session) openInput(path string) (input io.ReadCloser, name string, err error) {
+	if path == "-" {
+		return io.NopCloser(s.stdin), "standard input", nil
+	}
+	input, err = os.Open(path)
+	return input, path, err
 }
 
 // isInput reports whether output names the file that input, or - for standard input, does.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -73,6 +72,14 @@ func (s *session) settingsFlags(flags *flag.FlagSet, defaultRounds string) *sett
 	return f
 }
 
+// offer declares some of the settings in the flags of a command that has no use for the others.
+func (f *settingsFlags) offer(flags *flag.FlagSet, names ...string) {
+	for _, name := range names {
+		setting := f.flags.Lookup(name)
+		flags.Var(setting.Value, name, setting.Usage)
+	}
+}
+
 func (f *settingsFlags) timingFlags() {
 	timing := &f.settings.Timing
 	f.flags.Func("delay", "a message takes up to this `TIME`, as in 2s (default: inf)", func(text string) (err error) {
@@ -114,10 +121,8 @@ func (f *settingsFlags) setOption(text string) error {
 // given: [system.New] checks them and fills in the rest.
 func (f *settingsFlags) resolve() (p system.Protocol, settings model.Settings, err error) {
 	p, err = f.session.protocol(f.proto)
-	for _, name := range slices.Sorted(maps.Keys(f.options)) {
-		if err == nil {
-			p, err = p.WithOption(name, f.options[name])
-		}
+	if err == nil {
+		p, err = p.WithOptions(f.options)
 	}
 	if err == nil && !p.About().Timed {
 		reason := "on " + p.About().Name + ", whose timers have no durations" + p.TimingHint()

@@ -1,15 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
+	"github.com/dmxcheck/dmxcheck/explore"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
 	"github.com/dmxcheck/dmxcheck/internal/steplog"
 	"github.com/dmxcheck/dmxcheck/internal/tracefile"
@@ -23,14 +24,9 @@ func outFlag(flags *flag.FlagSet) *string {
 	return &dir
 }
 
-// readRun reads a saved trace or, if that is nil, typed steps. The name - is standard input.
-func (s *session) readRun(name string) (trace *counterexamples.Trace, typed tracing.Script, err error) {
-	input := io.NopCloser(s.stdin)
-	if name == "-" {
-		name = "standard input"
-	} else {
-		input, err = os.Open(name)
-	}
+// readRun reads a saved trace or, if that is nil, typed steps. The path - is standard input.
+func (s *session) readRun(path string) (trace *counterexamples.Trace, typed tracing.Script, err error) {
+	input, name, err := s.openInput(path)
 	if _, unknown := s.protocol(name); err != nil && unknown == nil && name != "" {
 		return nil, typed, fmt.Errorf("%w; to choose a protocol, write -proto %s", err, name)
 	}
@@ -64,6 +60,37 @@ func save(t *counterexamples.Trace, dir string) (string, error) {
 		path = "./" + path
 	}
 	return filepath.ToSlash(path), nil
+}
+
+// saveAll returns the path of each trace that could be saved, and complains once of the others.
+func (s *session) saveAll(dir string, traces ...*counterexamples.Trace) map[*counterexamples.Trace]string {
+	paths := map[*counterexamples.Trace]string{}
+	var failure error
+	for _, t := range traces {
+		if t != nil {
+			path, err := save(t, dir)
+			paths[t] = path
+			failure = cmp.Or(err, failure)
+		}
+	}
+	if failure != nil {
+		s.complain(failure)
+	}
+	return paths
+}
+
+// showMistake saves and prints the trace of an error, if that is a mistake in the protocol's code.
+func (s *session) showMistake(err error, dir string, asJSON bool) {
+	mistake, ok := errors.AsType[*explore.MistakeError](err)
+	if !ok {
+		return
+	}
+	path := s.saveAll(dir, mistake.Trace)[mistake.Trace]
+	if asJSON {
+		s.writeJSON(mistakeJSON{[]resultJSON{}, mistake.Error(), traceAsJSON(mistake.Trace, path)})
+	} else {
+		s.writeTrace(mistake.Trace, path)
+	}
 }
 
 // writeTrace prints a trace and, unless path is empty, where it is and how to draw it.

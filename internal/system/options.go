@@ -3,6 +3,7 @@ package system
 import (
 	"encoding"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -121,6 +122,17 @@ func (p Protocol) WithOption(name, value string) (Protocol, error) {
 		return p, option.parse(value, fields.FieldByIndex(option.field.Index))
 	}
 	return p, suggest.Unknown(p.About().Name+" option", name, names)
+}
+
+// WithOptions is [Protocol.WithOption] for each of some names and values.
+func (p Protocol) WithOptions(values map[string]string) (_ Protocol, err error) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		p, err = p.WithOption(name, values[name])
+		if err != nil {
+			return p, err
+		}
+	}
+	return p, nil
 }
 
 // WithoutOptions returns the protocol with every option at its default.

@@ -3,7 +3,6 @@ package tracing
 import (
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -21,11 +20,9 @@ func SystemOf(ctx context.Context, t *counterexamples.Trace, p system.Protocol) 
 	if t.IgnoresBounds {
 		p = p.WithoutBounds()
 	}
-	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
-		p, err = p.WithOption(name, t.Options[name])
-		if err != nil {
-			return nil, err
-		}
+	p, err = p.WithOptions(t.Options)
+	if err != nil {
+		return nil, err
 	}
 	settings := t.Settings
 	if !p.About().Timed && settings.Timing == (model.Timing{Delay: model.Forever}) {
