@@ -103,7 +103,8 @@ func BenchmarkRules(b *testing.B) {
 		{Name: "whenever", Says: "P1 is served", Whenever: p1Waits, Eventually: p1Inside},
 	} {
 		atTwoSizes(b, r.Name+"/nodes", 3, func(nodes int) func() error {
-			return sample(b, protocols.RicartAgrawala{}, explore.Nodes(nodes), explore.Rules(r), explore.Properties(r.Name))
+			return sample(b, protocols.RicartAgrawala{},
+				explore.Nodes(nodes), explore.Rules(r), explore.Properties(r.Name))
 		})
 	}
 }
