@@ -12,6 +12,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore/internal/random"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/prose"
+	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
 )
 
@@ -83,7 +84,7 @@ func (p *prover) retrace(goal properties.Property, fast search, meeting engine.O
 	}
 	first, violated := meeting.Found[goal.Name]
 	if run := cmp.Or(o.Found[goal.Name], first); run != nil {
-		run.Run = p.shrink(goal, run.Run)
+		run.Run = shrink(p.ctx, p.sys, goal, run.Run)
 		return p.violated(goal, *run)
 	}
 	switch {
@@ -101,14 +102,13 @@ func (p *prover) retrace(goal properties.Property, fast search, meeting engine.O
 }
 
 // shrink gets a moment for its work even if the check must stop.
-func (p *prover) shrink(goal properties.Property, run tracing.Run) tracing.Run {
-	ctx := p.ctx
+func shrink(ctx context.Context, sys *system.System, goal properties.Property, run tracing.Run) tracing.Run {
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), shrinkGrace)
 		defer cancel()
 	}
-	return tracing.Shrink(ctx, p.sys, goal, run)
+	return tracing.Shrink(ctx, sys, goal, run)
 }
 
 // shorten looks for the shortest traces of those properties that are known to be violated.

@@ -16,7 +16,6 @@ import (
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
-	"github.com/dmxcheck/dmxcheck/model"
 )
 
 const (
@@ -31,9 +30,7 @@ func (p *plan) searchRandomly(
 ) (err error) {
 	if len(p.Settings.Rounds) == 0 {
 		report.Settings.Rounds = nil
-		settings := p.Settings
-		settings.Rounds = model.Rounds{randomRounds}
-		sys, err = system.New(sys.Protocol(), settings)
+		sys, err = withRounds(sys, randomRounds)
 		if err != nil {
 			return err
 		}
@@ -138,13 +135,7 @@ func (s *sampling) pilot(ctx context.Context) error {
 // record shrinks a finding and puts it in words. A mistake becomes the error.
 func (s *sampling) record(ctx context.Context, f random.Finding) error {
 	p := f.Target.Property
-	run := verified(s.sys, p, f.Run)
-	if ctx.Err() != nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), shrinkGrace)
-		defer cancel()
-	}
-	trace, err := tracing.Record(s.sys, p, tracing.Shrink(ctx, s.sys, p, run))
+	trace, err := tracing.Record(s.sys, p, shrink(ctx, s.sys, p, verified(s.sys, p, f.Run)))
 	switch {
 	case err != nil:
 		return fmt.Errorf("a run went differently when it was repeated, "+

@@ -157,7 +157,7 @@ func roundsUsed(t *counterexamples.Trace) int {
 	requests := map[model.Node]int{}
 	most := 1
 	for _, step := range t.Steps {
-		if step.Kind == model.Request.String() {
+		if step.Event() == model.Request {
 			requests[step.Node]++
 			most = max(most, requests[step.Node])
 		}

@@ -109,7 +109,7 @@ func (c *Catalog) Call(in *Input) system.Call {
 func (c *Catalog) InternMessage(m system.Message, tainted bool) ID {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.key = appendBools(m.AppendKey(c.key[:0]), tainted)
+	c.key = intern.AppendFlags(m.AppendKey(c.key[:0]), tainted)
 	return c.messageLocked(c.key, &m, tainted)
 }
 
@@ -198,10 +198,7 @@ func (c *Catalog) InternClockChange(change system.ClockChange) ID {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.key = change.AppendKey(c.key[:0])
-	if known := c.changes.Find(c.key); known != 0 {
-		return known
-	}
-	return c.changes.Add(c.key, change)
+	return c.changes.Intern(c.key, change)
 }
 
 func (c *Catalog) effectLocked(e Effect) ID {
@@ -219,15 +216,4 @@ func appendIDs(key []byte, ids []ID) []byte {
 		key = binary.LittleEndian.AppendUint32(key, i)
 	}
 	return key
-}
-
-func appendBools(key []byte, flags ...bool) []byte {
-	var packed byte
-	for _, flag := range flags {
-		packed <<= 1
-		if flag {
-			packed++
-		}
-	}
-	return append(key, packed)
 }

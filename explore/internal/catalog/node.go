@@ -222,7 +222,7 @@ func (t *NodeTable) internEffect(e Effect, in *Input, r *system.Reaction, tainte
 	isTainted := func(m *system.Message) bool { return m.From == t.Node && tainted || in.TaintedDown.Has(m.From) }
 	t.key, t.keyEnds = t.key[:0], append(t.keyEnds[:0], 0)
 	for i := range r.Sends {
-		t.key = appendBools(r.Sends[i].AppendKey(t.key), isTainted(&r.Sends[i]))
+		t.key = intern.AppendFlags(r.Sends[i].AppendKey(t.key), isTainted(&r.Sends[i]))
 		t.keyEnds = append(t.keyEnds, len(t.key))
 	}
 	links := t.linksOf(&r.Local)

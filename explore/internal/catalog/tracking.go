@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/binary"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -37,7 +38,7 @@ type Note struct {
 }
 
 func (n Note) appendKey(key []byte) []byte {
-	return binary.AppendUvarint(appendBools(key, n.Victim, n.Tainted, n.Later), uint64(n.Asked))
+	return binary.AppendUvarint(intern.AppendFlags(key, n.Victim, n.Tainted, n.Later), uint64(n.Asked))
 }
 
 // progress never falls, as no run goes on once its victim's wait ends.

@@ -51,7 +51,7 @@ func (m snapshot) arrivals() (steps []system.Step) {
 	return steps
 }
 
-// A experiment follows timed runs for one measure, while its budget lasts.
+// An experiment follows timed runs for one measure, while its budget lasts.
 type experiment struct {
 	ctx    context.Context
 	sys    *system.System
@@ -61,19 +61,19 @@ type experiment struct {
 	err error
 }
 
-func (t *experiment) spent() bool {
-	t.cut = t.cut || t.budget <= 0 || t.err != nil || t.ctx.Err() != nil
-	return t.cut
+func (x *experiment) spent() bool {
+	x.cut = x.cut || x.budget <= 0 || x.err != nil || x.ctx.Err() != nil
+	return x.cut
 }
 
-func (t *experiment) do(m snapshot, step system.Step) snapshot {
+func (x *experiment) do(m snapshot, step system.Step) snapshot {
 	// A world has a channel for each pair of nodes, so large ones take longer to copy.
-	size := len(t.sys.Nodes())
-	t.budget -= 1 + size*size/64
+	size := len(x.sys.Nodes())
+	x.budget -= 1 + size*size/64
 	m.world = m.world.Clone()
 	outcome, err := m.world.Do(step)
 	if err != nil {
-		t.err = err
+		x.err = err
 		return m
 	}
 	m.sent = outcome.FirstID + len(outcome.Sends) - 1
@@ -86,24 +86,24 @@ type stage struct {
 	snapshots []snapshot
 }
 
-func (t *experiment) follow(starts []snapshot, mayExit bool) stage {
+func (x *experiment) follow(starts []snapshot, mayExit bool) stage {
 	g, snapshots := unfold(starts, snapshot.key, func(m snapshot, edge func(snapshot, charge)) bool {
-		if t.spent() {
+		if x.spent() {
 			return false
 		}
 		arrivals := m.arrivals()
 		for _, step := range arrivals {
-			edge(t.do(m, step), message)
+			edge(x.do(m, step), message)
 		}
 		if arrivals == nil {
-			t.betweenHops(m, mayExit, edge)
+			x.betweenHops(m, mayExit, edge)
 		}
 		return true
 	})
 	return stage{g, snapshots}
 }
 
-func (t *experiment) betweenHops(m snapshot, mayExit bool, edge func(snapshot, charge)) {
+func (x *experiment) betweenHops(m snapshot, mayExit bool, edge func(snapshot, charge)) {
 	w := m.world
 	if later := (snapshot{w, m.sent, m.sent}); w.InFlight() > 0 && m.waits() {
 		edge(later, hop)
@@ -111,10 +111,10 @@ func (t *experiment) betweenHops(m snapshot, mayExit bool, edge func(snapshot, c
 		edge(later, free)
 	}
 	quiet := w.InFlight() == 0 && w.In(model.Critical).Len() == 0
-	for _, node := range t.sys.Nodes() {
+	for _, node := range x.sys.Nodes() {
 		for _, step := range w.AppendOwnSteps(nil, node, false) {
 			if step.Kind == model.Exit && mayExit || step.Kind == model.Timer && quiet {
-				edge(t.do(m, step), free)
+				edge(x.do(m, step), free)
 			}
 		}
 	}
@@ -135,64 +135,64 @@ func (s stage) rests(waiting ...model.Node) (found []snapshot) {
 }
 
 // after follows a request or an exit, at each of the snapshots.
-func (t *experiment) after(snapshots []snapshot, kind model.Kind, node model.Node, mayExit bool) stage {
+func (x *experiment) after(snapshots []snapshot, kind model.Kind, node model.Node, mayExit bool) stage {
 	var starts []snapshot
 	for _, m := range snapshots {
-		if step := (system.Step{Kind: kind, Node: node}); m.world.Enabled(step, false) && !t.spent() {
-			starts = append(starts, t.do(m, step))
+		if step := (system.Step{Kind: kind, Node: node}); m.world.Enabled(step, false) && !x.spent() {
+			starts = append(starts, x.do(m, step))
 		}
 	}
-	return t.follow(starts, mayExit)
+	return x.follow(starts, mayExit)
 }
 
 // idle returns the snapshots at which a system in which nobody has requested is at rest.
-func (t *experiment) idle() []snapshot {
-	w := t.sys.Start()
+func (x *experiment) idle() []snapshot {
+	w := x.sys.Start()
 	w.ForgetCausality()
-	return t.follow([]snapshot{{world: w, sent: w.InFlight()}}, false).rests()
+	return x.follow([]snapshot{{world: w, sent: w.InFlight()}}, false).rests()
 }
 
 // A Lone is the cost of a request that is made while the system is at rest.
 type Lone struct{ Messages, Delay Span }
 
 // alone lets each requester in turn request at each snapshot, and also returns where that ends.
-func (t *experiment) alone(snapshots []snapshot) (cost Lone, rests []snapshot) {
-	for _, node := range t.sys.Settings().Requesters {
-		s := t.after(snapshots, model.Request, node, true)
+func (x *experiment) alone(snapshots []snapshot) (cost Lone, rests []snapshot) {
+	for _, node := range x.sys.Settings().Requesters {
+		s := x.after(snapshots, model.Request, node, true)
 		cost = Lone{cost.Messages.Join(s.measure(message)), cost.Delay.Join(s.measure(hop))}
 		rests = append(rests, s.rests()...)
 	}
-	cost.Messages.Partial, cost.Delay.Partial = t.cut, t.cut
+	cost.Messages.Partial, cost.Delay.Partial = x.cut, x.cut
 	return cost, rests
 }
 
 // Alone measures the first request of a run, and a second that any node makes once
 // the first is over. The system must allow two rounds.
 func Alone(ctx context.Context, sys *system.System, budget int) (first, second Lone, err error) {
-	t := &experiment{ctx: ctx, sys: sys, budget: budget}
-	first, rests := t.alone(t.idle())
-	second, _ = t.alone(rests)
-	return first, second, t.err
+	x := &experiment{ctx: ctx, sys: sys, budget: budget}
+	first, rests := x.alone(x.idle())
+	second, _ = x.alone(rests)
+	return first, second, x.err
 }
 
 // Handover measures the hops from one node's exit to the entry of another, whose
 // request has done all that it can.
 func Handover(ctx context.Context, sys *system.System, budget int) (delay Span, err error) {
-	t := &experiment{ctx: ctx, sys: sys, budget: budget}
-	idle, requesters := t.idle(), sys.Settings().Requesters
+	x := &experiment{ctx: ctx, sys: sys, budget: budget}
+	idle, requesters := x.idle(), sys.Settings().Requesters
 	if len(requesters) < 2 {
-		return Span{}, t.err
+		return Span{}, x.err
 	}
 	for _, holder := range requesters {
-		held := t.after(idle, model.Request, holder, false).rests()
+		held := x.after(idle, model.Request, holder, false).rests()
 		for _, next := range requesters {
 			if next == holder {
 				continue
 			}
-			queued := t.after(held, model.Request, next, false).rests(next)
-			delay = delay.Join(t.after(queued, model.Exit, holder, false).measure(hop))
+			queued := x.after(held, model.Request, next, false).rests(next)
+			delay = delay.Join(x.after(queued, model.Exit, holder, false).measure(hop))
 		}
 	}
-	delay.Partial = t.cut
-	return delay, t.err
+	delay.Partial = x.cut
+	return delay, x.err
 }

@@ -63,6 +63,26 @@ func (t *Table[T]) Add(key []byte, item T) ID {
 	return id
 }
 
+// Intern returns the ID that goes with a key. If there is none yet, it adds the item.
+func (t *Table[T]) Intern(key []byte, item T) ID {
+	if known := t.Find(key); known != 0 {
+		return known
+	}
+	return t.Add(key, item)
+}
+
+// AppendFlags adds up to eight flags to a key, as one byte that is zero if none is set.
+func AppendFlags(key []byte, flags ...bool) []byte {
+	var packed byte
+	for _, flag := range flags {
+		packed <<= 1
+		if flag {
+			packed++
+		}
+	}
+	return append(key, packed)
+}
+
 // A SpinLock is a mutex that is held for about a microsecond. A sync.Mutex would put
 // a waiter to sleep for that, and waking it takes a hundred times as long.
 type SpinLock struct{ sync.Mutex }

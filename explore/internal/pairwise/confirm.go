@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
@@ -195,7 +196,7 @@ func (c *confirmer) confirmEdge(from *local, step edge, tied bool) {
 	if in.form != 0 {
 		message = c.loadMessage(c.formOf(in.situation), in.brought)
 	}
-	c.want = appendFlags(c.locals[step.to].AppendKeyUnder(c.want[:0], c.numbers.load(e.kept)), e.gaveUp)
+	c.want = intern.AppendFlags(c.locals[step.to].AppendKeyUnder(c.want[:0], c.numbers.load(e.kept)), e.gaveUp)
 	for _, sent := range e.sends {
 		c.want = c.forms.At(sent.form).AppendKeyUnder(c.want, c.numbers.load(sent.tickets))
 	}
@@ -230,7 +231,7 @@ func (c *confirmer) rerun(call system.Call, otherwise obstacle) (sentToSelf bool
 
 	after := r.Local
 	after.Clock = 0
-	c.got = appendFlags(after.AppendKey(c.got[:0]), r.GaveUp)
+	c.got = intern.AppendFlags(after.AppendKey(c.got[:0]), r.GaveUp)
 	for _, m := range r.Sends {
 		if call.Kind != model.Request {
 			m.Stamp = 0

@@ -1,6 +1,9 @@
 package pairwise
 
-import "github.com/dmxcheck/dmxcheck/internal/system"
+import (
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
+	"github.com/dmxcheck/dmxcheck/internal/system"
+)
 
 // A form is a message, whichever tickets it carries. Its stamps have the numbers that
 // tickets are stored with.
@@ -22,12 +25,8 @@ func (n *node) pack(m system.Message, list owners, numbers numbering) packet {
 	}
 	carried := n.ticketsIn(m.Body, numbers) | numbers.placeOf(m.Stamp)
 	f := form{m.Renumbered(numbers.store(carried)), list.at(carried), vague, n.token.is(m)}
-	n.key = append(appendFlags(f.AppendKey(n.key[:0]), vague), f.owners...)
-	known := n.forms.Find(n.key)
-	if known == 0 {
-		known = n.forms.Add(n.key, f)
-	}
-	return packet{form: known, tickets: carried}
+	n.key = append(intern.AppendFlags(f.AppendKey(n.key[:0]), vague), f.owners...)
+	return packet{form: n.forms.Intern(n.key, f), tickets: carried}
 }
 
 // formOf returns that of the message which a situation consumes.

@@ -1,6 +1,7 @@
 package pairwise
 
 import (
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/model"
 )
@@ -72,9 +73,6 @@ func (s *side) label(e *effect) id {
 
 func (s *side) intern(l label) id {
 	s.key = appendNumbers(s.key[:0], uint32(l.kept), uint32(l.asked), uint32(l.fault))
-	s.key = appendPackets(appendFlags(s.key, l.newTicket, l.down, l.token), l.sends)
-	if known := s.labels.Find(s.key); known != 0 {
-		return known
-	}
-	return s.labels.Add(s.key, l)
+	s.key = appendPackets(intern.AppendFlags(s.key, l.newTicket, l.down, l.token), l.sends)
+	return s.labels.Intern(s.key, l)
 }

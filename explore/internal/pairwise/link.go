@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/dmxcheck/dmxcheck/explore/internal/intern"
 	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 )
@@ -58,22 +59,11 @@ func appendNumbers(key []byte, numbers ...uint32) []byte {
 	return key
 }
 
-func appendFlags(key []byte, flags ...bool) []byte {
-	var packed byte
-	for _, flag := range flags {
-		packed <<= 1
-		if flag {
-			packed++
-		}
-	}
-	return append(key, packed)
-}
-
 func (k *link) appendKey(key []byte) []byte {
 	key = binary.AppendUvarint(key, uint64(k.unused))
 	for _, e := range k.ends {
 		key = appendNumbers(key, uint32(e.held), uint32(e.asked), uint32(e.heard))
-		key = appendPackets(appendFlags(key, e.down, e.token), e.inbox)
+		key = appendPackets(intern.AppendFlags(key, e.down, e.token), e.inbox)
 	}
 	return key
 }

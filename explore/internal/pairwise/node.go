@@ -113,7 +113,7 @@ func (n *node) spend(work int) {
 // are stored with.
 func (n *node) local(l system.Local, h holding, store system.Renumbering) id {
 	l.Clock = 0
-	n.key = appendFlags(l.AppendKeyUnder(n.key[:0], store), h.token)
+	n.key = intern.AppendFlags(l.AppendKeyUnder(n.key[:0], store), h.token)
 	n.key = append(appendNumbers(n.key, uint32(h.asked)), h.owners...)
 	if known, ok := n.localOf[string(n.key)]; ok {
 		return known
@@ -242,7 +242,7 @@ func (n *node) ticketsIn(v system.Value, numbers numbering) (found places) {
 // effect interns one that has all but its sends.
 func (n *node) effect(e effect, sends []system.Message) id {
 	n.key = appendNumbers(n.key[:0], e.input, uint32(e.kept), uint32(e.asked))
-	n.key = appendFlags(n.key, e.down, e.token, e.gaveUp)
+	n.key = intern.AppendFlags(n.key, e.down, e.token, e.gaveUp)
 	for _, m := range sends {
 		n.key = m.AppendKey(n.key)
 	}

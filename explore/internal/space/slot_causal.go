@@ -27,10 +27,7 @@ func (c *causalOrders) intern(compacted *system.Causality) ID {
 	key := compacted.AppendKey(nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if known := c.orders.Find(key); known != 0 {
-		return known
-	}
-	return c.orders.Add(key, compacted)
+	return c.orders.Intern(key, compacted)
 }
 
 type causalUpdater struct {

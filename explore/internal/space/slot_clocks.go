@@ -25,10 +25,7 @@ func (c *clocks) intern(value *system.Clocks, buffer *[]byte) ID {
 	*buffer = value.AppendKey((*buffer)[:0])
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if known := c.all.Find(*buffer); known != 0 {
-		return known
-	}
-	return c.all.Add(*buffer, value)
+	return c.all.Intern(*buffer, value)
 }
 
 // notDue is what a change leads to if it fires a timer too soon.

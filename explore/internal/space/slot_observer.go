@@ -34,10 +34,7 @@ func (m *memories) after(value ID, _ *catalog.Effect, _, _ []ID) ID { return val
 func (m *memories) intern(memory properties.Memory) ID {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if known := m.all.Find([]byte(memory)); known != 0 {
-		return known
-	}
-	return m.all.Add([]byte(memory), memory)
+	return m.all.Intern([]byte(memory), memory)
 }
 
 // Observe adds the memory of a property's observer to the states of an empty space.
