@@ -41,7 +41,7 @@ func (p flawedLock) Step(s int, e model.Event[int], out model.Effects[int]) int 
 
 var runnable = cli.App{Protocols: []system.Protocol{
 	system.Of(protocols.RicartAgrawala{}), system.Of(protocols.Central{}), system.Of(protocols.Voting{}),
-	system.Of(protocols.FTRing{}), system.Of(protocols.TimedLease{}),
+	system.Of(protocols.FTRing{}), system.Of(protocols.TimedLease{}), system.Of(protocols.Lease{}),
 	system.Of(semaphore.Semaphore{}), system.Of(rwlock.RWLock{}),
 	system.Of(flawedLock{Name: "<barges>"}), system.Of(flawedLock{Name: "two-permits", Permits: 2}),
 	system.Of(flawedLock{Name: "panics"}), system.Of(flawedLock{Name: "dithers"}),
@@ -127,7 +127,9 @@ func TestRunSaysThatATimerWasNeverArmed(t *testing.T) {
 	inFakeTime(t, func(t *testing.T) {
 		expectRun(t, "run -proto dithers -n 1 -timer agaim=2s", 3, "-timer agaim had no effect", `mean "again"?`)
 		expectRun(t, "run -proto central -n 1 -rounds 1 -timer retry=2s", 0, "-timer retry had no effect")
-		if words := expectRun(t, "run -proto dithers -n 1 -timer again=2s", 3); strings.Contains(words, "no effect") {
+		// It is a helper that arms this one, in a run that is over within one poll.
+		words := expectRun(t, "run -proto lease -n 1 -rounds 1 -latency 1ms -timer expiry=1m", 0)
+		if strings.Contains(words, "no effect") {
 			t.Errorf("a timer that was armed got a warning: %s", words)
 		}
 	})

@@ -113,7 +113,6 @@ func (c *cluster) supervise(ctx context.Context, load Load, result *Result) erro
 			return err
 		}
 		now := takeCensus(c.sys, replies)
-		result.Untimed = untimedIn(replies)
 		if now.entries > before.entries || now.inside > 0 {
 			lastEntry = time.Now()
 		}
@@ -175,13 +174,6 @@ func takeCensus(sys *system.System, replies []reply) (c census) {
 
 func (c census) stuck() bool { return c.inFlight == 0 && c.timers == 0 && c.waiting == c.busy }
 
-func untimedIn(replies []reply) (names []string) {
-	for _, r := range replies {
-		names = append(names, r.Status.Untimed...)
-	}
-	return names
-}
-
 // collect works out the figures, and has the holds checked.
 func (c *cluster) collect(ctx context.Context, result *Result) error {
 	replies, err := c.ask(ctx, order{Kind: holdsOrder, To: time.Now().UnixNano()})
@@ -192,6 +184,7 @@ func (c *cluster) collect(ctx context.Context, result *Result) error {
 	for _, r := range replies {
 		holds = append(holds, r.Holds...)
 		result.GaveUp += r.GaveUp
+		result.Untimed = append(result.Untimed, r.Status.Untimed...)
 	}
 	if len(holds) == 0 {
 		return nil

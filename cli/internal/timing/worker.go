@@ -225,6 +225,7 @@ func (w *worker) progress(enough bool) (r reply) {
 // report answers the orders that come after the run.
 func (w *worker) report(o order) (r reply) {
 	w.enough.Store(true)
+	r.Status = w.node.Load().Status() // first, since a step takes w.mu to log itself
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch o.Kind {
