@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -164,7 +165,7 @@ func (m *margins) writeMargins(assumed *explore.Report, rows []marginRow) {
 	m.printf("\n")
 	m.writeRounds(rows)
 	m.paragraph("", "Each margin is for the case that the other two stay as above, so they do not add up.")
-	byProperty := prose.Group(rows, func(a, b marginRow) bool { return a.Property == b.Property })
+	byProperty := prose.Group(rows, marginRow.sharesProperty)
 	for _, rows := range byProperty {
 		m.writeNotes(rows)
 	}
@@ -187,26 +188,38 @@ func (m *margins) writeRounds(rows []marginRow) {
 			sentence = "Proved for any number of requests"
 		}
 		if len(groups) > 1 {
-			var names []string
-			for _, r := range alike {
-				names = append(names, fmt.Sprintf("%s under %s", r.Property, r.Of))
-			}
-			sentence += ": " + english.WordSeries(names, "and")
+			sentence += ": " + marginNames(alike)
 		}
 		m.paragraph("", sentence+".")
 	}
 }
+
+// marginNames is, for example, "the pause and drift of mutex".
+func marginNames(rows []marginRow) string {
+	var names []string
+	for _, alike := range prose.Group(rows, marginRow.sharesProperty) {
+		var bounds []string
+		for _, r := range alike {
+			bounds = append(bounds, r.Of)
+		}
+		names = append(names, fmt.Sprintf("the %s of %s", english.WordSeries(bounds, "and"), alike[0].Property))
+	}
+	return strings.Join(names, "; ")
+}
+
+func (r marginRow) sharesProperty(other marginRow) bool { return r.Property == other.Property }
 
 // isNone reports whether the property is violated even at the least value.
 func (r marginRow) isNone() bool { return r.HoldsUpTo == "" && r.Stopped == "" }
 
 // writeNotes is for the rows of one property.
 func (m *margins) writeNotes(rows []marginRow) {
+	stopped := slices.DeleteFunc(slices.Clone(rows), func(r marginRow) bool { return r.Stopped == "" })
+	for _, alike := range prose.Group(stopped, func(a, b marginRow) bool { return a.Stopped == b.Stopped }) {
+		m.paragraph("", fmt.Sprintf("No exact margin for %s: %s.", marginNames(alike), alike[0].Stopped))
+	}
 	for _, r := range rows {
-		switch {
-		case r.Stopped != "":
-			m.paragraph("", fmt.Sprintf("The %s margin of %s is unknown: %s.", r.Of, r.Property, r.Stopped))
-		case !r.isNone() && slices.ContainsFunc(rows, marginRow.isNone):
+		if r.Stopped == "" && !r.isNone() && slices.ContainsFunc(rows, marginRow.isNone) {
 			m.paragraph("", fmt.Sprintf("As assumed above, %s is violated. To see its other margins, "+
 				"give a -%s that is within that margin.", r.Property, r.Of))
 		}

@@ -33,9 +33,12 @@ func (e unknownFlagError) Error() string {
 	return suggest.Unknown("flag", e.typed, e.known).Error()
 }
 
-// foreignFlag says where a flag of another command belongs, since that is no slip of spelling.
-// It returns nil if no command has the flag, or this one has a synonym.
+// foreignFlag says where a protocol's option or a flag of another command belongs, since that is
+// no slip of spelling. It returns nil if it is neither, or this command has a synonym.
 func (s *session) foreignFlag(c command, typed string) error {
+	if name := strings.TrimPrefix(typed, "-"); s.takes(c, "-opt") && s.hasOption(name) {
+		return fmt.Errorf("unknown flag %q; for the option of a protocol, write -opt %s=VALUE", typed, name)
+	}
 	var owners []string
 	for _, other := range append([]command{checkCommand()}, s.commands()...) {
 		if s.takes(other, typed) {
@@ -53,6 +56,17 @@ func (s *session) foreignFlag(c command, typed string) error {
 
 func (s *session) takes(c command, typedFlag string) bool {
 	return slices.ContainsFunc(s.flagsOf(c), func(f *flag.Flag) bool { return "-"+f.Name == typedFlag })
+}
+
+func (s *session) hasOption(name string) bool {
+	for _, p := range s.Protocols {
+		for _, option := range p.Options() {
+			if option.Name == name {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // strayWord says what was meant by a word that the command has no place for, or returns nil.
