@@ -46,7 +46,7 @@ type replay struct {
 }
 
 func (r *replay) run(operands []string) (status, error) {
-	if err := cmp.Or(r.asked.check(r.flags), r.checkJSON(), r.settle(operands[0])); err != nil {
+	if err := cmp.Or(r.asked.check(r.flags), r.checkJSON(), r.resolve(operands[0])); err != nil {
 		return 0, err
 	}
 	trace, script, err := r.readRun(operands[0])

@@ -70,10 +70,10 @@ func (s *session) destinationFlags(flags *flag.FlagSet) *destination {
 	return d
 }
 
-// settle chooses the format, and refuses flags that it has no use for. Input is the file that is read, if any.
-func (d *destination) settle(input string) error {
+// resolve chooses the format, and refuses flags that it has no use for. Input is the file that is read, if any.
+func (d *destination) resolve(input string) error {
 	if d.file != "" {
-		if err := d.settleFile(input); err != nil {
+		if err := d.resolveFile(input); err != nil {
 			return err
 		}
 	}
@@ -90,8 +90,8 @@ func (d *destination) settle(input string) error {
 	return refuse(d.flags, "in the format "+*d.format+"; try -o figure.svg", unused...)
 }
 
-// settleFile goes by the extension of -o, and refuses a file that should not be written.
-func (d *destination) settleFile(input string) error {
+// resolveFile goes by the extension of -o, and refuses a file that should not be written.
+func (d *destination) resolveFile(input string) error {
 	extension := strings.ToLower(filepath.Ext(d.file))
 	if given(d.flags, "format") == "" {
 		*d.format = formatOfExtension[extension]

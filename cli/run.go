@@ -34,7 +34,7 @@ func runCommand() command {
 				if os.Getenv(workerVariable) != "" {
 					return exitOK, job.serve()
 				}
-				if err := job.settle(); err != nil {
+				if err := job.resolve(); err != nil {
 					return 0, err
 				}
 				return job.run()

@@ -41,7 +41,7 @@ type runJob struct {
 	asJSON        bool
 	file, logFile string
 
-	// These come from settle. Only TCP needs the executable.
+	// These come from resolve. Only TCP needs the executable.
 	systems    []*system.System
 	executable string
 }
@@ -95,20 +95,20 @@ func (j *runJob) addTimer(text string) error {
 	return nil
 }
 
-// settle checks the flags against each other, and fills in the defaults.
-func (j *runJob) settle() error {
+// resolve checks the flags against each other, and fills in the defaults.
+func (j *runJob) resolve() error {
 	if given(j.flags, "rounds") == "" {
 		j.load.Budget = defaultRunBudget
 	}
-	for _, settle := range []func() error{j.settleProtocols, j.settleCounts, j.settleTransport, j.settleOutput} {
-		if err := settle(); err != nil {
+	for _, resolve := range []func() error{j.resolveProtocols, j.resolveCounts, j.resolveTransport, j.resolveOutput} {
+		if err := resolve(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *runJob) settleProtocols() error {
+func (j *runJob) resolveProtocols() error {
 	if j.names == nil {
 		j.names = []string{""}
 	}
@@ -141,7 +141,7 @@ func (j *runJob) system(name string) (*system.System, error) {
 
 func (j *runJob) nodes() int { return j.settings.settings.Nodes }
 
-func (j *runJob) settleCounts() error {
+func (j *runJob) resolveCounts() error {
 	if j.concurrent == nil {
 		j.concurrent = []int{1, j.nodes()}
 		step := (j.nodes() + defaultRunRows - 1) / defaultRunRows
@@ -157,7 +157,7 @@ func (j *runJob) settleCounts() error {
 	return nil
 }
 
-func (j *runJob) settleTransport() (err error) {
+func (j *runJob) resolveTransport() (err error) {
 	if *j.transport != "tcp" {
 		return nil
 	}
@@ -174,7 +174,7 @@ func (j *runJob) settleTransport() (err error) {
 
 var runFormatOfExtension = map[string]string{".txt": "text", ".csv": "csv", ".json": "json", ".svg": "svg"}
 
-func (j *runJob) settleOutput() error {
+func (j *runJob) resolveOutput() error {
 	switch {
 	case j.asJSON:
 		*j.format = "json"

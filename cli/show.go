@@ -26,7 +26,7 @@ One good run proves nothing about the others. To choose the steps, type them for
 
 func show(settings *settingsFlags, to *destination) error {
 	unused := append(faultFlags(), "crash-when", "crash-who", "prompts")
-	if err := cmp.Or(refuse(to.flags, "on a run in which nothing goes wrong", unused...), to.settle("")); err != nil {
+	if err := cmp.Or(refuse(to.flags, "on a run in which nothing goes wrong", unused...), to.resolve("")); err != nil {
 		return err
 	}
 	sys, err := settings.system()

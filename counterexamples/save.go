@@ -118,8 +118,7 @@ func (t *Trace) settingWords() []string {
 	}
 	add(s.Timing.Delay != 0 && s.Timing.Delay != model.Forever, "delay", s.Timing.Delay)
 	add(s.Timing.Drift != 0, "drift", strings.Replace(s.Timing.Drift.String(), "%", "pct", 1))
-	add(s.Timing.Pause == model.Forever, "pauseinf")
-	add(s.Timing.Pause != 0 && s.Timing.Pause != model.Forever, "pause", s.Timing.Pause)
+	add(s.Timing.Pause != 0, "pause", model.FormatBound(s.Timing.Pause))
 	add(s.NoPrompts, "noprompts")
 	return words
 }

@@ -53,7 +53,7 @@ type pairProof struct {
 }
 
 func newPairProof(base *system.System, rounds model.Rounds, goals []properties.Property) (*pairProof, error) {
-	sys, err := withRounds(base, rounds...) // of its own, since the proof makes every step watch its stamps
+	sys, err := withRounds(base, rounds...) // of its own, since the proof makes it detect reads of stamps
 	if err != nil {
 		return nil, err
 	}

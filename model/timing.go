@@ -25,7 +25,7 @@ type Timing struct {
 }
 
 func (t Timing) String() string {
-	delay := "delay up to " + durationText(t.Delay)
+	delay := "delay up to " + FormatBound(t.Delay)
 	if t.Delay == 0 || t.Delay == Forever {
 		delay = "any delay"
 	}
@@ -33,7 +33,7 @@ func (t Timing) String() string {
 	if t.Drift == 0 {
 		drift = "no drift"
 	}
-	pause := "pauses up to " + durationText(t.Pause)
+	pause := "pauses up to " + FormatBound(t.Pause)
 	switch t.Pause {
 	case 0:
 		pause = "no pauses"
@@ -66,7 +66,7 @@ func (t *Timing) UnmarshalJSON(data []byte) error {
 // A bound is a duration that is written as text, and may be [Forever].
 type bound time.Duration
 
-func (b bound) MarshalText() ([]byte, error) { return []byte(durationText(time.Duration(b))), nil }
+func (b bound) MarshalText() ([]byte, error) { return []byte(FormatBound(time.Duration(b))), nil }
 
 func (b *bound) UnmarshalText(text []byte) error {
 	d, err := ParseBound(string(text))
@@ -87,7 +87,8 @@ func ParseBound(text string) (time.Duration, error) {
 	return d, nil
 }
 
-func durationText(d time.Duration) string {
+// FormatBound writes what [ParseBound] reads.
+func FormatBound(d time.Duration) string {
 	if d == Forever {
 		return "inf"
 	}

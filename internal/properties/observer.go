@@ -95,12 +95,12 @@ func (o *Observer) Observe(before system.View, c *system.Call, after *system.Wor
 	}, err
 }
 
-func (o *Observer) evaluate(m system.Observation) (met uint32, err error) {
+func (o *Observer) evaluate(seen system.Observation) (met uint32, err error) {
 	for i, condition := range o.Conditions {
-		if condition.Role == system.Scenario && m.Before == nil {
+		if condition.Role == system.Scenario && seen.Before == nil {
 			continue
 		}
-		isTrue, err := condition.Judge(m)
+		isTrue, err := condition.Judge(seen)
 		if err != nil {
 			return 0, err
 		}

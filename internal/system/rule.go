@@ -70,15 +70,15 @@ type Observation struct {
 }
 
 // Judge reports whether the rule is broken. Its only error is a [*Mistake].
-func (r Rule) Judge(m Observation) (broken bool, err error) {
-	m.System.watchdog.rulesBegun.Add(1)
+func (r Rule) Judge(seen Observation) (broken bool, err error) {
+	seen.System.watchdog.rulesBegun.Add(1)
 	defer func() {
-		m.System.watchdog.rulesEnded.Add(1)
+		seen.System.watchdog.rulesEnded.Add(1)
 		if cause := recover(); cause != nil {
 			err = &Mistake{fmt.Sprintf("rule %q", r.Name), describePanic(cause)}
 		}
 	}()
-	return r.Broken(m), nil
+	return r.Broken(seen), nil
 }
 
 // RuleOf wraps a rule.
@@ -97,13 +97,13 @@ func RuleOf[S, M any](r model.Rule[S, M]) Rule {
 	case (r.Whenever == nil) != (r.Eventually == nil) || slices.ContainsFunc(r.NeverInOrder, isNil):
 	case r.Always != nil:
 		rule.Role, rule.ByDefault = Invariant, true
-		rule.Broken = detectingStampReads(func(m Observation) bool {
-			return !r.Always(typedView[S, M]{m.System, m.After})
+		rule.Broken = detectingStampReads(func(seen Observation) bool {
+			return !r.Always(typedView[S, M]{seen.System, seen.After})
 		})
 	case r.Within != nil:
 		rule.Role = Bound
-		rule.Broken = detectingStampReads(func(m Observation) bool {
-			return !r.Within(typedView[S, M]{m.System, m.After})
+		rule.Broken = detectingStampReads(func(seen Observation) bool {
+			return !r.Within(typedView[S, M]{seen.System, seen.After})
 		})
 	case r.Never != nil:
 		rule.Role, rule.Broken = Scenario, stepTest(r.Never)
@@ -120,14 +120,14 @@ func RuleOf[S, M any](r model.Rule[S, M]) Rule {
 }
 
 func stepTest[S, M any](test func(model.Transition[S, M]) bool) func(Observation) bool {
-	return ForAnyEvent(detectingStampReads(func(m Observation) bool {
+	return ForAnyEvent(detectingStampReads(func(seen Observation) bool {
 		timestamp := 0
-		if m.Kind == model.Request {
-			timestamp = m.After.Local(m.Node).Clock
+		if seen.Kind == model.Request {
+			timestamp = seen.After.Local(seen.Node).Clock
 		}
 		return test(model.Transition[S, M]{
-			Node: m.Node, Event: eventOf[M](m.Kind, m.Node, m.Message, m.Timer, timestamp),
-			Before: typedView[S, M]{m.System, m.Before}, After: typedView[S, M]{m.System, m.After},
+			Node: seen.Node, Event: eventOf[M](seen.Kind, seen.Node, seen.Message, seen.Timer, timestamp),
+			Before: typedView[S, M]{seen.System, seen.Before}, After: typedView[S, M]{seen.System, seen.After},
 		})
 	}))
 }

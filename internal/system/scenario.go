@@ -12,30 +12,30 @@ import (
 //
 // A search does not keep what happens inside a step, so the step is run again.
 func ForAnyEvent(test func(Observation) bool) func(Observation) bool {
-	return func(m Observation) bool {
-		if m.HasActions && len(m.Actions.ToSelf) == 0 {
-			return test(m)
+	return func(seen Observation) bool {
+		if seen.HasActions && len(seen.Actions.ToSelf) == 0 {
+			return test(seen)
 		}
-		st, ok := m.System.idleSteppers.Get().(*Stepper)
+		st, ok := seen.System.idleSteppers.Get().(*Stepper)
 		if !ok {
-			st = m.System.NewStepper()
+			st = seen.System.NewStepper()
 			st.noteMidway = true
 		}
-		defer m.System.idleSteppers.Put(st)
-		before := m.Before
+		defer seen.System.idleSteppers.Put(st)
+		before := seen.Before
 		r, _ := st.React(Call{ // the search has taken this step, so it does not fail
-			Kind: m.Kind, Shared: m.Shared, Node: m.Node,
-			Local: before.Local(m.Node), Message: m.Message, Timer: m.Timer,
+			Kind: seen.Kind, Shared: seen.Shared, Node: seen.Node,
+			Local: before.Local(seen.Node), Message: seen.Message, Timer: seen.Timer,
 		})
-		m.Actions = r.Actions
-		if test(m) {
+		seen.Actions = r.Actions
+		if test(seen) {
 			return true
 		}
-		m.Kind, m.Timer = model.Deliver, ""
+		seen.Kind, seen.Timer = model.Deliver, ""
 		for i, message := range r.ToSelf {
-			m.Message = message
-			m.Before = midwayView{before, m.Node, st.midway[i]}
-			if test(m) {
+			seen.Message = message
+			seen.Before = midwayView{before, seen.Node, st.midway[i]}
+			if test(seen) {
 				return true
 			}
 		}

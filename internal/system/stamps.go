@@ -93,19 +93,19 @@ func (st *Stepper) stretched(c Call, r *Reaction) (Call, Renumbering) {
 
 // detectingStampReads gives a rule that is written in Go the same two tests as a step.
 func detectingStampReads(broken func(Observation) bool) func(Observation) bool {
-	return func(m Observation) bool {
-		if !m.System.detectsStampReads() {
-			return broken(m)
+	return func(seen Observation) bool {
+		if !seen.System.detectsStampReads() {
+			return broken(seen)
 		}
 		reads := clock.Reads()
-		answer := broken(m)
+		answer := broken(seen)
 		if clock.Reads() != reads {
-			m.System.noteReads(func() { broken(m) })
+			seen.System.noteReads(func() { broken(seen) })
 		}
-		m.Message = m.Message.Renumbered(stretch)
-		m.Before, m.After = stretchedView{m.Before}, stretchedView{m.After}
-		if broken(m) != answer {
-			m.System.stampReads.seen.Store(true)
+		seen.Message = seen.Message.Renumbered(stretch)
+		seen.Before, seen.After = stretchedView{seen.Before}, stretchedView{seen.After}
+		if broken(seen) != answer {
+			seen.System.stampReads.seen.Store(true)
 		}
 		return answer
 	}

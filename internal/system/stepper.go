@@ -117,7 +117,7 @@ func (st *Stepper) React(c Call) (Reaction, error) {
 	if mistake := st.react(); mistake != nil {
 		return Reaction{}, mistake
 	}
-	return Reaction{st.local, st.sends, st.actions}, nil
+	return st.reaction(), nil
 }
 
 // reactOnce runs the call in the frame, and leaves the reaction there.

@@ -41,7 +41,7 @@ func (w *World) WhyNotDue(node model.Node, timer string) string {
 // advanceClocks accounts for the step that the stepper has just run.
 func (w *World) advanceClocks(step *Step) {
 	st := w.stepper
-	change := w.sys.ClockChange(st.call, Reaction{st.local, st.sends, st.actions})
+	change := w.sys.ClockChange(st.call, st.reaction())
 	if change.ends.from != 0 {
 		for _, older := range w.Channel(step.Peer, step.Node)[:step.Index] {
 			if w.sys.clockOf(older.Message) == change.ends {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/counterexamples/draw"
@@ -103,9 +102,9 @@ func flagsOf(t *counterexamples.Trace) (flags []string) {
 	}
 	add("crash-who", string(s.CrashWho))
 	if t.Timed {
-		add("delay", boundText(s.Timing.Delay))
+		add("delay", model.FormatBound(s.Timing.Delay))
 		add("drift", s.Timing.Drift.String())
-		add("pause", boundText(s.Timing.Pause))
+		add("pause", model.FormatBound(s.Timing.Pause))
 	}
 	if s.NoPrompts && t.Find == "" && t.Whenever == "" {
 		add("prompts", "false")
@@ -120,13 +119,6 @@ func flagsOf(t *counterexamples.Trace) (flags []string) {
 	add("whenever", t.Whenever)
 	add("eventually", t.Eventually)
 	return flags
-}
-
-func boundText(d time.Duration) string {
-	if d == model.Forever {
-		return "inf"
-	}
-	return d.String()
 }
 
 // asSaved is a trace file's first steps.
