@@ -167,9 +167,9 @@ func (p *plan) measureTimed(ctx context.Context, sys *system.System, c *Costs) e
 }
 
 func (p *plan) measureContention(ctx context.Context, sys *system.System, c *Costs) error {
-	settings, entries := sys.Settings(), 0
-	for i := range settings.Requesters {
-		entries += settings.Rounds[i%len(settings.Rounds)]
+	entries := 0
+	for _, node := range sys.Nodes() {
+		entries += sys.Rounds(node)
 	}
 	total, err := costs.Contended(ctx, sys, p.maxMemory, p.costBudget)
 	c.Contended = costOf(total, entries)

@@ -67,10 +67,11 @@ func boundOf(d time.Duration) zone.Time {
 	return zone.Of(d)
 }
 
-func (s *System) boundsDelay() bool { return s.about.Timed && s.settings.Timing.Delay != model.Forever }
+// BoundsDelay reports whether messages must arrive within some time.
+func (s *System) BoundsDelay() bool { return s.about.Timed && s.settings.Timing.Delay != model.Forever }
 
 // hasDeadline reports whether a message has to arrive in time. A notice never has to.
-func (s *System) hasDeadline(m Message) bool { return s.boundsDelay() && !m.IsNotice() }
+func (s *System) hasDeadline(m Message) bool { return s.BoundsDelay() && !m.IsNotice() }
 
 func (s *System) clockOf(m Message) clockName {
 	name := clockName{from: m.From, node: m.To}

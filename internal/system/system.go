@@ -143,6 +143,9 @@ func (s *System) WaitsFor(n model.Node, l Local) (words string, err error) {
 // violate mutex.
 func (s *System) Crowded(inside, shared int) bool { return inside > s.about.Permits && inside > shared }
 
+// Rounds is how often a node may request: 0, a number, or [model.Unbounded].
+func (s *System) Rounds(n model.Node) int { return s.rounds[s.Index(n)] }
+
 // Unbounded reports whether some node may request any number of times.
 func (s *System) Unbounded() bool { return slices.Contains(s.settings.Rounds, model.Unbounded) }
 
@@ -151,7 +154,7 @@ func (s *System) Unbounded() bool { return slices.Contains(s.settings.Rounds, mo
 // Once the protocol [System.ReadsStamps], [Guard] starts its job again with this false.
 // On a network that keeps no order, [Clocks] tell messages apart by their stamps too.
 func (s *System) Renumbers() bool {
-	if s.boundsDelay() && !s.KeepsOrder() {
+	if s.BoundsDelay() && !s.KeepsOrder() {
 		return false
 	}
 	return s.about.Clocked && s.Unbounded() && s.settings.Faults.Restarts == 0 && !s.stampReads.keepNumbers.Load()

@@ -47,9 +47,9 @@ func (c *Catalog) hasBounds() bool { return len(properties.Bounds(c.Sys.Protocol
 
 // ordinarySize is more than a count of requests can explain.
 func (c *Catalog) ordinarySize() int {
-	settings, size := c.Sys.Settings(), 16
-	for i := range settings.Requesters {
-		size += max(settings.Rounds[i%len(settings.Rounds)], 0)
+	size := 16
+	for _, node := range c.Sys.Nodes() {
+		size += max(c.Sys.Rounds(node), 0)
 	}
 	return size
 }

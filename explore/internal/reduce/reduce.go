@@ -34,8 +34,7 @@ func Applies(sys *system.System) bool {
 	otherFaults := slices.ContainsFunc(sys.FaultSteps(), func(kind model.Kind) bool {
 		return !slices.Contains(covered, kind)
 	})
-	messagesHaveClocks := sys.About().Timed && settings.Timing.Delay != model.Forever
-	return settings.Network != model.Causal && !otherFaults && !messagesHaveClocks && !sys.Renumbers() &&
+	return settings.Network != model.Causal && !otherFaults && !sys.BoundsDelay() && !sys.Renumbers() &&
 		len(properties.Bounds(sys.Protocol())) == 0
 }
 

@@ -49,7 +49,7 @@ func (u *clocksUpdater) after(value ID, e *catalog.Effect, from, _ []ID) ID {
 }
 
 func (u *clocksUpdater) endsMessageClock(e *catalog.Effect) bool {
-	return (e.Kind == model.Deliver || e.Kind == model.Drop) && u.sp.Sys.Settings().Timing.Delay != model.Forever
+	return (e.Kind == model.Deliver || e.Kind == model.Drop) && u.sp.Sys.BoundsDelay()
 }
 
 // amongTwins tells the clocks which of some equal messages a step consumes, where the
