@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -142,11 +141,7 @@ func (r rerun) verdict() (lines []string) {
 		lines = append(lines, "warning: "+warning)
 	}
 	if r.Stuck != nil {
-		cause := r.Stuck.Error()
-		if step, ok := errors.AsType[*tracing.StepError](r.Stuck); ok {
-			cause = step.Cause()
-		}
-		lines = append(lines, "It could not be followed to its end: "+cause)
+		lines = append(lines, "It could not be followed to its end: "+r.WhyStuck())
 	}
 	return lines
 }

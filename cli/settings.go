@@ -158,12 +158,8 @@ func (f *settingsFlags) system() (*system.System, error) {
 
 // checkPrompts refuses -prompts where no property would notice it.
 func (f *settingsFlags) checkPrompts(judged []properties.Property) error {
-	if judgesFIFO(judged) {
+	if properties.AllowPrompts(judged) {
 		return nil
 	}
 	return refuse(f.flags, "unless fifo is checked", "prompts")
-}
-
-func judgesFIFO(judged []properties.Property) bool {
-	return slices.ContainsFunc(judged, properties.Property.KnowsPrompts)
 }

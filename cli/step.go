@@ -242,7 +242,7 @@ func (s *stepping) take(line string) (err error) {
 	case len(s.Steps) == counterexamples.MaxSteps:
 		return fmt.Errorf("a trace has at most %d steps", counterexamples.MaxSteps)
 	case notNumber != nil:
-		step, err = tracing.Match(s.World, line, judgesFIFO(s.judged))
+		step, err = tracing.Match(s.World, line, properties.AllowPrompts(s.judged))
 	case number < 1 || number > len(choices):
 		return fmt.Errorf("there is no step %d: choose from 1 to %d", number, len(choices))
 	default:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dmxcheck/dmxcheck/counterexamples"
 	"github.com/dmxcheck/dmxcheck/internal/printable"
+	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/prose"
 	"github.com/dmxcheck/dmxcheck/internal/system"
 	"github.com/dmxcheck/dmxcheck/internal/tracing"
@@ -17,7 +18,7 @@ func (s *stepping) choices() []system.Step {
 	if s.World == nil {
 		return nil
 	}
-	return tracing.Choices(s.World, judgesFIFO(s.judged))
+	return tracing.Choices(s.World, properties.AllowPrompts(s.judged))
 }
 
 func (s *stepping) writeChoices() {

@@ -12,6 +12,9 @@ func Stuck(waiting, obliged bool) bool { return waiting && !obliged }
 // KnowsPrompts reports whether requests may be prompted while the property is checked.
 func (p Property) KnowsPrompts() bool { return p.Observes.Has(Causality) }
 
+// AllowPrompts reports whether requests may be prompted while some properties are judged together.
+func AllowPrompts(judged []Property) bool { return ObservedBy(judged...).Has(Causality) }
+
 // IsScenario reports whether the property judges steps, and not states.
 func (p Property) IsScenario() bool { return p.Observes.Has(Steps) }
 

@@ -28,6 +28,17 @@ type Outcome struct {
 	Retimed bool
 }
 
+// WhyStuck is Stuck in one line, or "" if the script was followed to its end.
+func (o *Outcome) WhyStuck() string {
+	if step, ok := errors.AsType[*StepError](o.Stuck); ok {
+		return step.Cause()
+	}
+	if o.Stuck != nil {
+		return o.Stuck.Error()
+	}
+	return ""
+}
+
 // Replay takes the script's steps, and judges every state on the way. It checks
 // that each step is deterministic and returns. The only error is that of ctx.
 func (s Script) Replay(ctx context.Context, sys *system.System, judged []properties.Property) (*Outcome, error) {
@@ -113,12 +124,8 @@ func newReplay(sys *system.System, judged []properties.Property) *replay {
 	return r
 }
 
-func (r *replay) judgesFIFO() bool {
-	return slices.ContainsFunc(r.judged, properties.Property.KnowsPrompts)
-}
-
 func (r *replay) follow(ctx context.Context, s Script, loosely bool) {
-	prompts := s.prompts || r.judgesFIFO()
+	prompts := s.prompts || properties.AllowPrompts(r.judged)
 	var cycleStart *system.World
 	var stem, number int
 	last := s.Len()

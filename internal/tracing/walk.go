@@ -40,7 +40,7 @@ func (w *Walk) Take(ctx context.Context, steps ...system.Step) (*Walk, error) {
 			r, ahead = newReplay(w.sys, w.judged), slices.Concat(w.Steps, steps)
 		}
 		for i := 0; i < len(ahead) && !r.over && ctx.Err() == nil; i++ {
-			if !r.w.Enabled(ahead[i], r.judgesFIFO()) {
+			if !r.w.Enabled(ahead[i], properties.AllowPrompts(r.judged)) {
 				return nil, fmt.Errorf("step %d cannot happen with the properties that are judged", len(r.steps)+1)
 			}
 			r.play(ahead[i], i == len(ahead)-1)

@@ -2,7 +2,6 @@ package playground
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -90,18 +89,14 @@ func (p *Program) position(ctx context.Context, run Run, at int) (*Position, err
 	if shown.Timed && len(shown.Steps) > 0 {
 		position.Time = shown.Steps[len(shown.Steps)-1].At.String()
 	}
-	if step, ok := errors.AsType[*tracing.StepError](r.Stuck); ok {
-		position.Stuck = step.Cause()
-	} else if r.Stuck != nil {
-		position.Stuck = r.Stuck.Error()
-	}
+	position.Stuck = r.WhyStuck()
 	position.addFindings(r)
 	if r.world != nil {
 		position.GoesOn = true
 		for _, m := range tracing.InFlight(r.world) {
 			position.Messages = append(position.Messages, message{Message: m})
 		}
-		position.addMoves(r.world, slices.ContainsFunc(r.judged, properties.Property.KnowsPrompts))
+		position.addMoves(r.world, properties.AllowPrompts(r.judged))
 	}
 	return position, nil
 }
