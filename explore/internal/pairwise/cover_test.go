@@ -15,24 +15,24 @@ type valuation []int
 
 // with returns the valuation in which the stored stamps, of the tickets at some places,
 // are the real ones; or nil if there is none.
-func (v valuation) with(stored, real []int, at places) valuation {
-	if v == nil || len(stored) != len(real) {
+func (v valuation) with(stored, actual []int, at places) valuation {
+	if v == nil || len(stored) != len(actual) {
 		return nil
 	}
 	v = slices.Clone(v)
 	list := slices.Collect(at.all())
 	for i, number := range stored {
-		if number == 0 || real[i] == 0 {
-			if number != real[i] {
+		if number == 0 || actual[i] == 0 {
+			if number != actual[i] {
 				return nil
 			}
 			continue
 		}
 		ticket := list[number/spacing-1]
-		if v[ticket] != 0 && v[ticket] != real[i] {
+		if v[ticket] != 0 && v[ticket] != actual[i] {
 			return nil
 		}
-		v[ticket] = real[i]
+		v[ticket] = actual[i]
 	}
 	if !slices.IsSorted(slices.DeleteFunc(slices.Clone(v), func(number int) bool { return number == 0 })) {
 		return nil
@@ -69,13 +69,13 @@ func newCoverage(p *Prover) *coverage {
 }
 
 // matches takes the timestamp of the node's request as well.
-func (c *coverage) matches(n *node, real system.Local, asked int) (found []match) {
-	for _, i := range c.alike[n.index][string(real.AppendKeyUnder(nil, blank))] {
+func (c *coverage) matches(n *node, actual system.Local, asked int) (found []match) {
+	for _, i := range c.alike[n.index][string(actual.AppendKeyUnder(nil, blank))] {
 		l := &n.locals[i]
 		h := n.holdings[l.holding]
 		stored := append(l.Vars.AppendStamps(nil), h.asked.end()*spacing)
 		numbers := make(valuation, len(h.owners))
-		numbers = numbers.with(stored, append(real.Vars.AppendStamps(nil), asked), firstPlaces(len(h.owners)))
+		numbers = numbers.with(stored, append(actual.Vars.AppendStamps(nil), asked), firstPlaces(len(h.owners)))
 		if numbers != nil {
 			found = append(found, match{i, numbers})
 		}
@@ -105,12 +105,12 @@ func (p *pair) covers(v view, w *system.World, matches [][]match) bool {
 			if !v.classes[i].locals.Test(m.local) {
 				continue
 			}
-			var stored, real []int
+			var stored, actual []int
 			for ticket := range s.holdings[s.locals[m.local].holding].owners.of(s.index, s.partner.index).all() {
-				stored, real = append(stored, (len(stored)+1)*spacing), append(real, m.numbers[ticket])
+				stored, actual = append(stored, (len(stored)+1)*spacing), append(actual, m.numbers[ticket])
 			}
 			for _, sofar := range valuations {
-				if next := sofar.with(stored, real, v.ends[i].held); next != nil {
+				if next := sofar.with(stored, actual, v.ends[i].held); next != nil {
 					extended = append(extended, next)
 				}
 			}
@@ -173,12 +173,12 @@ func (p *pair) matchChannel(receiver int, inbox []packet, channel []system.Messa
 	return all
 }
 
-func (v valuation) withMessage(f *form, at places, real system.Message) valuation {
-	if !bytes.Equal(f.AppendKeyUnder(nil, blank), real.AppendKeyUnder(nil, blank)) {
+func (v valuation) withMessage(f *form, at places, actual system.Message) valuation {
+	if !bytes.Equal(f.AppendKeyUnder(nil, blank), actual.AppendKeyUnder(nil, blank)) {
 		return nil
 	}
 	if f.vague {
-		real.Stamp = 0
+		actual.Stamp = 0
 	}
-	return v.with(append(f.Body.AppendStamps(nil), f.Stamp), append(real.Body.AppendStamps(nil), real.Stamp), at)
+	return v.with(append(f.Body.AppendStamps(nil), f.Stamp), append(actual.Body.AppendStamps(nil), actual.Stamp), at)
 }
