@@ -3,7 +3,7 @@ module github.com/dmxcheck/dmxcheck/examples/realservers
 go 1.26.0
 
 require (
-	github.com/dmxcheck/dmxcheck v0.1.0
+	github.com/dmxcheck/dmxcheck v0.2.0
 	github.com/go-redsync/redsync/v4 v4.18.2
 	github.com/redis/go-redis/v9 v9.24.1
 	go.etcd.io/etcd/api/v3 v3.7.5

@@ -2,4 +2,4 @@
 package version
 
 // Number is that of the release, as in the changelog.
-const Number = "0.1.0"
+const Number = "0.2.0"
