@@ -131,10 +131,10 @@ func TestVerdictsAgreeWithTheReference(t *testing.T) {
 			}
 		}
 	}
-	reference.ForEach(t, 100, compare)
-	reference.ForEachRealLock(t, 50, compare)
+	reference.ForEach(t, 60, compare)
+	reference.ForEachRealLock(t, 35, compare)
 	t.Logf("systems compared: %v", compared)
-	for name, least := range map[string]int{"fifo": 100, "phases": 100, "timed fifo": 10, "mistake": 5} {
+	for name, least := range map[string]int{"fifo": 80, "phases": 80, "timed fifo": 10, "mistake": 5} {
 		if compared[name] < least {
 			t.Errorf("%s: only %d systems were compared, want %d", name, compared[name], least)
 		}

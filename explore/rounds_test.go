@@ -89,12 +89,8 @@ func TestStatesWithoutEndAreToldFromTooManyStates(t *testing.T) {
 }
 
 func TestNoRequestersAreNotAllOfThem(t *testing.T) {
-	if _, err := Check(
-		t.Context(),
-		protocols.Ring{},
-		Requesters(),
-	); err == nil ||
-		!strings.Contains(err.Error(), "empty") {
+	_, err := Check(t.Context(), protocols.Ring{}, Requesters())
+	if err == nil || !strings.Contains(err.Error(), "empty") {
 		t.Errorf("got %v", err)
 	}
 }

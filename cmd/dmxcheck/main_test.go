@@ -13,7 +13,11 @@ import (
 // update is whether tests rewrite their expected output, instead of comparing it.
 var update = os.Getenv("DMXCHECK_UPDATE") == "1"
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"dmxcheck": main}) }
+func TestMain(m *testing.M) {
+	// Several tests compile a copy of the library. Without its path, one build serves them all.
+	_ = os.Setenv("GOFLAGS", "-trimpath -buildvcs=false")
+	testscript.Main(m, map[string]func(){"dmxcheck": main})
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

@@ -22,15 +22,8 @@ func TestANewModuleWorksAtOnce(t *testing.T) {
 		}
 		return string(output)
 	}
-	if got, want := run(
-		t.TempDir(),
-		"dmxcheck",
-		"new",
-		dir,
-	), "Zoë'\\''s {{.lock}} %s `v2` $HOME'\n"; !strings.Contains(
-		got,
-		want,
-	) {
+	got := run(t.TempDir(), "dmxcheck", "new", dir)
+	if want := "Zoë'\\''s {{.lock}} %s `v2` $HOME'\n"; !strings.Contains(got, want) {
 		t.Errorf("no %q in:\n%s", want, got)
 	}
 	run(dir, "go", "mod", "tidy")
