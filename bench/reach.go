@@ -2,59 +2,53 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
-	"regexp"
 	"time"
-
-	"github.com/dustin/go-humanize"
 )
 
-// The ladders that reach climbs.
-var (
-	sizes  = []int{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 16, 18, 20}
-	rounds = []int{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64}
-)
+// sizes is the ladder that reach climbs.
+var sizes = []int{2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 16, 20, 30, 50, 100}
 
-// reach prints, for each protocol, the largest N with one round and the most
-// rounds at N=3 for which mutex and deadlock both get a verdict in time.
+var taught = []string{
+	"ricart-agrawala", "lamport", "voting", "voting-rescind", "maekawa", "maekawa-rescind", "carvalho-roucairol",
+	"central", "ring", "fair-ring", "raymond", "suzuki-kasami", "naimi-trehel",
+}
+
+// reach prints, for each protocol, the largest N at which mutex and deadlock both get a
+// verdict in time: for any number of requests, and for one from each node.
 func reach(d dmxcheck, limit time.Duration, protocols []string) error {
 	if len(protocols) == 0 {
-		output, err := exec.Command(d.binary, "list").Output()
-		if err != nil {
-			return err
-		}
-		protocols = regexp.MustCompile(`(?m)^\S+`).FindAllString(string(output), -1)
+		protocols = taught
 	}
-	fmt.Println("| protocol | largest N, 1 round | most rounds, N=3 |\n|---|---|---|")
+	fmt.Println("| protocol | any number of requests | further, with one round |\n|---|---|---|")
 	for _, protocol := range protocols {
-		widest, err := climb(d, limit, "-proto "+protocol+" -rounds 1 -n ", sizes)
+		unbounded, rest, err := climb(d, limit, "-proto "+protocol+" -rounds inf", sizes)
 		if err != nil {
 			return err
 		}
-		deepest, err := climb(d, limit, "-proto "+protocol+" -n 3 -rounds ", rounds)
+		once, _, err := climb(d, limit, "-proto "+protocol+" -rounds 1", rest)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| `%s` | %s | %s |\n", protocol, widest, deepest)
+		fmt.Printf("| `%s` | %s | %s |\n", protocol, unbounded, once)
 	}
 	return nil
 }
 
-// climb tries larger and larger values of a flag. It does not try one that, if the
-// time grew as it last did, would take half as long again as the limit.
-func climb(d dmxcheck, limit time.Duration, flags string, ladder []int) (best string, err error) {
-	best = "none"
+// climb tries larger and larger N, and also returns those that it did not settle. It does
+// not try one that, if the time grew as it last did, would take twice the limit.
+func climb(d dmxcheck, limit time.Duration, flags string, ladder []int) (best string, rest []int, err error) {
 	var last measure
-	for _, value := range ladder {
-		m, err := d.run(fmt.Sprintf("%s%d %s -timeout %v", flags, value, reduced, limit))
+	for rest = ladder; len(rest) > 0; {
+		m, err := d.run(fmt.Sprintf("%s -n %d %s -timeout %v", flags, rest[0], reduced, limit))
 		if err != nil || !m.finished {
-			return best, err
+			return best, rest, err
 		}
-		best = fmt.Sprintf("**%d**: %s states, %.1f s", value, humanize.Comma(m.states), m.seconds)
-		if last.states > 0 && m.seconds*float64(m.states)/float64(last.states) > 1.5*limit.Seconds() {
+		best = fmt.Sprintf("**N=%d**, %.1f s", rest[0], m.seconds)
+		rest = rest[1:]
+		if last.finished && m.seconds*m.seconds/last.seconds > 2*limit.Seconds() {
 			break
 		}
 		last = m
 	}
-	return best, nil
+	return best, rest, nil
 }

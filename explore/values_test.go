@@ -13,11 +13,8 @@ import (
 // wantError fails unless checking mutex is refused with the given words.
 func wantError[S, M any](t *testing.T, p model.Protocol[S, M], words string, options ...Option) {
 	t.Helper()
-	if _, err := Check(
-		t.Context(),
-		p,
-		append(options, Properties("mutex"))...); err == nil ||
-		!strings.Contains(err.Error(), words) {
+	_, err := Check(t.Context(), p, append(options, Properties("mutex"))...)
+	if err == nil || !strings.Contains(err.Error(), words) {
 		t.Errorf("got the error %v, want one with %q", err, words)
 	}
 }
