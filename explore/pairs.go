@@ -207,7 +207,9 @@ func (proof *pairProof) proves(ctx context.Context, g *group, goal properties.Pr
 	if ctx.Err() == nil {
 		proof.advance(ctx, g, budget)
 	}
-	return proof.budget <= budget && slices.Contains(properties.Names(proof.outcome.Proved), goal.Name)
+	// The group's own rounds are proved whatever that costs, so there the verdict is the same.
+	counts := proof.budget <= budget || slices.Equal(proof.sys.Settings().Rounds, g.sys.Settings().Rounds)
+	return counts && slices.Contains(properties.Names(proof.outcome.Proved), goal.Name)
 }
 
 func (proof *pairProof) finding(goal properties.Property) finding {

@@ -25,6 +25,7 @@ import (
 	"github.com/dmxcheck/dmxcheck/explore/internal/limits"
 	"github.com/dmxcheck/dmxcheck/internal/properties"
 	"github.com/dmxcheck/dmxcheck/internal/system"
+	"github.com/dmxcheck/dmxcheck/model"
 )
 
 type id = intern.ID
@@ -90,10 +91,14 @@ type Outcome struct {
 
 // Applies reports whether pairs can ever prove a property of a system.
 func Applies(sys *system.System, goal properties.Property) bool {
-	// A restart sets a clock back. It and a join look at all other nodes, and a
-	// partition empties the channels of other pairs.
-	faults := sys.Settings().Faults
-	if faults.Restarts+faults.Joins+faults.Partitions > 0 || len(sys.Nodes()) < 2 {
+	// Only these faults have an argument. A restart sets a clock back. It and a join look at
+	// all other nodes, and a partition empties the channels of other pairs.
+	f := sys.Settings().Faults
+	argued := model.Faults{
+		Crashes: f.Crashes, Leaves: f.Leaves, Suspicions: f.Suspicions,
+		Drops: f.Drops, Duplicates: f.Duplicates, Cancels: f.Cancels,
+	}
+	if f != argued || len(sys.Nodes()) < 2 {
 		return false
 	}
 	const judged = properties.Holders | properties.Deadlocks | properties.Cycles |
