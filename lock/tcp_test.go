@@ -155,8 +155,20 @@ func TestStrangersAreRefusedAndHarmNobody(t *testing.T) {
 	contend(t, nodes, 10)
 }
 
-// Until all the nodes have met, none has taken a step, so any may be replaced.
+// Until all the nodes have met, none has taken a step, so any may be replaced. But if the last
+// node arrives before the old one is missed, they have met, and the new one is rightly refused.
 func TestANodeThatNeverBeganCanBeStartedAgain(t *testing.T) {
+	err := replaceBeforeTheStart(t)
+	for tries := 1; tries < 20 && err != nil && strings.Contains(err.Error(), "has run before"); tries++ {
+		err = replaceBeforeTheStart(t)
+	}
+	wantIs(t, err, nil)
+}
+
+// replaceBeforeTheStart has P1 meet P2 and end, and then starts P3 and another P1.
+func replaceBeforeTheStart(t *testing.T) error {
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
 	transports := onLoopback(t, 3)
 	nodes := make([]*lock.Node, 3)
 	start := func(ctx context.Context, self model.Node) (err error) {
@@ -169,22 +181,27 @@ func TestANodeThatNeverBeganCanBeStartedAgain(t *testing.T) {
 	}
 	go hangUp(transports[0].Listener)
 	var others sync.WaitGroup
-	others.Go(func() { _ = start(t.Context(), 2) })
+	others.Go(func() { _ = start(ctx, 2) })
 	for patience, metP2 := 10*time.Millisecond, false; !metP2; patience *= 2 {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		metP2 = strings.Contains(start(ctx, 1).Error(), "while there was no connection to P3")
+		brief, cancel := context.WithTimeout(ctx, patience)
+		metP2 = strings.Contains(start(brief, 1).Error(), "while there was no connection to P3")
 		cancel()
 	}
-	others.Go(func() { _ = start(t.Context(), 3) })
-	err := start(t.Context(), 1)
+	others.Go(func() { _ = start(ctx, 3) })
+	err := start(ctx, 1)
 	// P2 may take a moment to see that the earlier P1 has gone.
 	for err != nil && strings.Contains(err.Error(), "another process is running") {
-		err = start(t.Context(), 1)
+		err = start(ctx, 1)
 	}
-	wantIs(t, err, nil)
+	if err != nil {
+		giveUp()
+		others.Wait()
+		return err
+	}
 	others.Wait()
 	contend(t, nodes, 3)
 	closeAll(nodes)
+	return nil
 }
 
 func TestAMessagePastTheLimitStopsItsSender(t *testing.T) {

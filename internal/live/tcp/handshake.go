@@ -30,7 +30,8 @@ type hello struct {
 	Incarnation string
 }
 
-// An answer admits the node that has dialled, or says why not.
+// An answer admits the node that has dialled, or says why not. That node sends an empty one
+// back if it keeps the connection.
 type answer struct {
 	Incarnation string `json:",omitempty"`
 	Refusal     string `json:",omitempty"`
@@ -110,7 +111,7 @@ func (p *peer) dial(attempt int) *connection {
 		l.fail(fmt.Errorf("%v at %s: %w", p.node, l.config.Addresses[p.node], err))
 	case err != nil:
 		p.noteTrouble(err)
-	case keepsConnection(l.self, p.node):
+	case keepsConnection(l.self, p.node) && writeGreeting(conn, answer{}) == nil:
 		conn.incarnation = reply.Incarnation
 		return conn
 	}
@@ -182,6 +183,12 @@ func (l *link) welcome(socket net.Conn) {
 	}
 	reply := l.judge(conn, h)
 	if writeGreeting(conn, reply) != nil || reply.Refusal != "" || !keepsConnection(h.From, l.self) {
+		conn.close()
+		return
+	}
+	// The hello may have waited in the listener's queue while its process ended. Only one
+	// that answers back is a peer, whose incarnation may be fixed.
+	if _, err := readGreeting[answer](conn.reader); err != nil {
 		conn.close()
 		return
 	}
